@@ -1,0 +1,1 @@
+"""Carries calls to a judge under a pace and a budget. Knows no file and no statistics."""

@@ -1,0 +1,20 @@
+"""The errors that users are meant to see. Anything else is a bug of ours."""
+
+
+class SwapjudgeError(Exception):
+    """Base of every error that swapjudge raises on purpose."""
+
+
+class InputError(SwapjudgeError):
+    """A file or a row cannot be used. The message names the file, the line and the cause."""
+
+
+class SettingsError(SwapjudgeError):
+    """A setting, the judge, the prompt or the run folder cannot be used as given."""
+
+
+def missing_extra(extra: str, needed_for: str) -> SettingsError:
+    return SettingsError(
+        f"{needed_for} needs the '{extra}' extra. In your swapjudge checkout, run: "
+        f'python -m pip install ".[{extra}]"'
+    )

@@ -1,0 +1,1 @@
+"""Whatever answers a question: a provider, the embedded model or a function."""

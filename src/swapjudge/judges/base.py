@@ -1,0 +1,17 @@
+"""The one protocol that every judge follows."""
+
+from contextlib import AbstractAsyncContextManager
+from typing import Protocol
+
+from swapjudge.calls import Question, Quota, Reply
+
+
+class Judge(Protocol):
+    quota: Quota | None
+    """The limits that the provider last stated, if it states any."""
+
+    def open(self) -> AbstractAsyncContextManager[object]:
+        """Hold the connections or the model. Constructing a judge does no I/O."""
+
+    async def ask(self, question: Question) -> Reply:
+        """Make one attempt, or raise `CallError`. May be called concurrently, and cancelled."""

@@ -1,0 +1,58 @@
+"""What is compared: texts and pairs of answers."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from hashlib import sha256
+from typing import Any, Literal, TypeAlias, TypedDict
+
+import orjson
+
+DIGEST_SIZE = 16
+
+
+class Message(TypedDict):
+    role: str
+    content: str
+
+
+Text: TypeAlias = str | list[Message]
+"""Plain text or chat messages. An answer made of messages is that side's own continuation of the
+prompt: its reply, the user's next turn, its next reply."""
+
+Side: TypeAlias = Literal["a", "b", "tie"]
+
+
+@dataclass(slots=True, kw_only=True)
+class Pair:
+    """Two answers to one prompt. Its identity is (id, model_a, model_b).
+
+    Only an imported judgment may lack its texts.
+    """
+
+    id: str
+    prompt_id: str
+    prompt: Text | None
+    answer_a: Text | None
+    answer_b: Text | None
+    model_a: str = "A"
+    model_b: str = "B"
+    stratum: str | None = None
+    reference: Text | None = None
+    label: Side | None = None
+    extra: Mapping[str, Any] = field(default_factory=dict)
+
+
+def digest(data: bytes) -> bytes:
+    return sha256(data).digest()[:DIGEST_SIZE]
+
+
+def content_id(*values: object) -> str:
+    """The id of something that has none: a hash of its JSON values."""
+    return digest(orjson.dumps(values)).hex()[:16]
+
+
+def text_length(text: Text) -> int:
+    """Characters that the model wrote."""
+    if isinstance(text, str):
+        return len(text)
+    return sum(len(turn["content"]) for turn in text if turn["role"] == "assistant")

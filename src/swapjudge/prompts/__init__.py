@@ -1,0 +1,1 @@
+"""Templates in, messages out; a reply in, a verdict out."""

@@ -1,0 +1,1 @@
+"""Evidence to a summary, and a summary to what people read."""
