@@ -1,0 +1,9 @@
+"""The limits on input. Sizes count bytes after decompression."""
+
+MAX_LINE = 16 * 2**20
+MAX_DOCUMENT = 256 * 2**20
+MAX_NESTING = 64
+MAX_NAME = 1000
+
+LINE_TOO_LONG = f"is longer than the limit of {MAX_LINE >> 20} MiB"
+TOO_DEEP = f"is nested deeper than the limit of {MAX_NESTING} levels"

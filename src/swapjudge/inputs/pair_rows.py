@@ -1,0 +1,137 @@
+"""One row to one pair."""
+
+from functools import lru_cache
+
+import orjson
+
+from swapjudge.inputs.columns import Columns, fold
+from swapjudge.inputs.labels import side_of
+from swapjudge.inputs.layouts import PAIR_NAMES
+from swapjudge.inputs.problems import RowError
+from swapjudge.inputs.rows import Row
+from swapjudge.inputs.texts import (
+    as_answer,
+    as_messages,
+    as_prompt,
+    first_reply,
+    simplest,
+    transcript,
+)
+from swapjudge.inputs.values import as_id, as_name, as_string
+from swapjudge.pairs import Message, Pair, Side, Text, content_id
+
+
+def prompt_fields(columns: Columns) -> tuple[str, ...]:
+    """The fields that make the prompt. In Alpaca's layout, `input` completes `instruction`."""
+    key_of = columns.key_of
+    if "input" in key_of and fold(key_of.get("prompt")) == "instruction":
+        return ("prompt", "input")
+    return next(((field,) for field in ("prompt", "messages", "input") if field in key_of), ())
+
+
+def prompt_of(row: Row) -> Text | None:
+    if not row.has("input"):
+        return row.get("prompt" if row.has("prompt") else "messages", as_prompt)
+    fields = prompt_fields(row.columns)
+    if len(fields) == 1:
+        return row.get(fields[0], as_prompt)
+    return "\n\n".join(filter(None, (row.get(field, as_string) for field in fields))) or None
+
+
+@lru_cache(maxsize=64)
+def pair_fields(columns: Columns) -> frozenset[str]:
+    """The fields that `pair_of` reads from these columns. Any others are extra."""
+    fields = {*PAIR_NAMES} - {"prompt", "input", "messages"} | {*prompt_fields(columns)}
+    if "answer_a" in columns.key_of:
+        return frozenset(fields - {"chosen", "rejected"})
+    return frozenset(fields - {"label"} if "chosen" in columns.key_of else fields)
+
+
+def pair_of(row: Row, *, need_texts: bool = True, used: frozenset[str] = frozenset()) -> Pair:
+    """Raises `RowError`. `used` are further fields that the caller reads, and so not extra.
+
+    A pair without a prompt or a prompt id is taken to be on a prompt of its own id.
+    """
+    ranked = row.has("chosen") and not row.has("answer_a")
+    sides = ("chosen", "rejected") if ranked else ("answer_a", "answer_b")
+    prompt, answer_a, answer_b = _texts(row, sides, need_texts)
+    models = (
+        row.get("model_a", as_name) or ("chosen" if ranked else "A"),
+        row.get("model_b", as_name) or ("rejected" if ranked else "B"),
+    )
+    fields = pair_fields(row.columns)
+    pair = Pair(
+        id=row.get("id", as_id) or "",
+        prompt_id=row.get("prompt_id", as_id) or "",
+        prompt=prompt,
+        answer_a=answer_a,
+        answer_b=answer_b,
+        model_a=models[0],
+        model_b=models[1],
+        stratum=row.get("stratum", as_name),
+        reference=row.get("reference", as_answer) or None,
+        label="a" if ranked else _label(row, models) if row.has("label") else None,
+        extra=row.extra(fields | used if used else fields),
+    )
+    pair.id = pair.id or _id_of_content(pair)
+    pair.prompt_id = pair.prompt_id or (pair.id if prompt is None else content_id(prompt))
+    return pair
+
+
+def _id_of_content(pair: Pair) -> str:
+    """Of the whole row: rows that differ at all must not owe their ids to their order."""
+    extra = orjson.dumps(pair.extra, option=orjson.OPT_SORT_KEYS).decode()
+    texts = (pair.prompt, pair.answer_a, pair.answer_b, pair.reference)
+    names = (pair.prompt_id, pair.model_a, pair.model_b, pair.stratum, pair.label)
+    return content_id(*texts, *names, extra)
+
+
+def _label(row: Row, models: tuple[str, str]) -> Side | None:
+    key_of = row.columns.key_of
+    columns = str(key_of.get("answer_a", "a")), str(key_of.get("answer_b", "b"))
+
+    def side(value: object) -> Side | None:
+        label = as_id(value)
+        return None if label is None else side_of(label, models, columns)
+
+    return row.get("label", side)
+
+
+def _texts(
+    row: Row, sides: tuple[str, str], needed: bool
+) -> tuple[Text | None, Text | None, Text | None]:
+    prompt = prompt_of(row)
+    a: Text | None
+    b: Text | None
+    if needed:
+        a, b = row.need(sides[0], as_answer, empty=""), row.need(sides[1], as_answer, empty="")
+    else:
+        a, b = row.get(sides[0], as_answer), row.get(sides[1], as_answer)
+    if prompt is None and a and b:
+        a, b = transcript(a), transcript(b)
+    if isinstance(a, list) and isinstance(b, list) and a[0]["role"] != "assistant":
+        prompt, a, b = _part_ways(a, b)
+    if prompt is None:
+        if needed:
+            row.need((*prompt_fields(row.columns), "prompt")[0], as_prompt)
+            raise RowError("the prompt is empty")
+    elif row.has("system") and (system := row.get("system", as_string)):
+        prompt = [Message(role="system", content=system), *as_messages(prompt, "user")]
+    return prompt, a, b
+
+
+def _part_ways(a: list[Message], b: list[Message]) -> tuple[Text, Text, Text]:
+    """Two whole conversations as what they share, up to a reply, and each side's own rest."""
+    start = first_reply(a)
+    if a[:start] != b[: first_reply(b)]:
+        raise RowError("the two conversations do not begin with the same prompt")
+    for index in range(start, min(len(a), len(b))):
+        if a[index]["role"] == b[index]["role"] == "assistant":
+            start = index
+        if a[index] != b[index]:
+            break
+    return (
+        simplest(a[:start], "user"),
+        simplest(a[start:], "assistant"),
+        simplest(b[start:], "assistant"),
+    )

@@ -1,0 +1,96 @@
+"""Cells to ids, names and JSON values. What cannot be kept exactly raises `RowError`."""
+
+import datetime
+import math
+import re
+from collections.abc import Mapping
+from decimal import Decimal
+from typing import Any
+from uuid import UUID
+
+from swapjudge.inputs.limits import MAX_NAME, MAX_NESTING, TOO_DEEP
+from swapjudge.inputs.problems import RowError
+
+_WHOLE = re.compile(r"(-?[0-9]+)\.0")
+_KINDS = {dict: "an object", list: "a list", str: "text", type(None): "null", bool: "true or false"}
+
+
+def kind_of(value: object) -> str:
+    return _KINDS.get(type(value)) or f"of type {type(value).__name__}"
+
+
+def native(value: Any) -> Any:
+    """A numpy or pandas cell as a plain Python value, with None for a missing one."""
+    if hasattr(value, "dtype") and hasattr(value, "tolist"):
+        if getattr(value.dtype, "kind", None) in ("M", "m"):  # tolist() would give nanoseconds
+            value = value.astype(str)
+        value = value.tolist()
+    if isinstance(value, float):
+        return None if math.isnan(value) else value
+    return None if type(value).__name__ in ("NAType", "NaTType") else value
+
+
+def well_formed(text: str) -> str:
+    if not text.isascii():
+        try:
+            text.encode()
+        except UnicodeEncodeError as error:
+            raise RowError(
+                f"holds half a character (a lone surrogate) at position {error.start + 1}"
+            ) from None
+    return text if type(text) is str else str.__str__(text)
+
+
+def as_string(value: Any) -> str:
+    """Text, or a number or date as it would be written."""
+    if isinstance(value, str):
+        return well_formed(value)
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, datetime.date | datetime.time):
+        return value.isoformat()
+    if isinstance(value, int) and value.bit_length() > 3 * MAX_NAME:
+        raise RowError("is a number with too many digits")
+    if isinstance(value, int | float | Decimal | UUID | datetime.timedelta):
+        return str(value)
+    raise RowError(f"is {kind_of(value)}, not text or a number")
+
+
+def as_name(value: Any) -> str | None:
+    """A model or a stratum. A blank one is none."""
+    if isinstance(value, float) and value.is_integer():
+        if abs(value) >= 2**53:
+            raise RowError(f"is {value}, a float that may have lost digits. Store it as text")
+        value = int(value)
+    name = as_string(value).strip()
+    if len(name) > MAX_NAME:
+        raise RowError(f"is longer than the limit of {MAX_NAME:,} characters")
+    return name or None
+
+
+def as_id(value: Any) -> str | None:
+    """1, "1" and a spreadsheet's 1.0 are one id."""
+    name = as_name(value)
+    if name and name.endswith(".0") and (whole := _WHOLE.fullmatch(name)):
+        return whole[1]
+    return name
+
+
+def as_json(value: Any, depth: int = 1) -> Any:
+    """A value that orjson writes without loss: what JSON has no form for becomes text."""
+    if type(value) is str:
+        return well_formed(value)
+    value = native(value)
+    if value is None or type(value) is bool:
+        return value
+    if isinstance(value, int) and -(2**63) <= value < 2**64:
+        return int(value)
+    if isinstance(value, float) and math.isfinite(value):
+        return float(value)
+    if not isinstance(value, list | tuple | Mapping):
+        return as_string(value)
+    if depth > MAX_NESTING:
+        raise RowError(TOO_DEEP)
+    if isinstance(value, Mapping):
+        return {as_string(native(key)): as_json(item, depth + 1) for key, item in value.items()}
+    return [as_json(item, depth + 1) for item in value]
