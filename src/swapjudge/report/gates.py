@@ -1,0 +1,53 @@
+"""The conditions that `--check` turns into an exit status."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from swapjudge.report.settings import ReportSettings
+from swapjudge.report.summary import UNSOUND, Gate, Matchup, Tally
+from swapjudge.report.text import against, name, round_percent
+
+
+def gates(tally: Tally, matchups: Sequence[Matchup], settings: ReportSettings) -> list[Gate]:
+    pairs = tally.pairs
+    consistency = tally.consistency.value if tally.consistency else None
+    share = (pairs.judged + pairs.identical) / pairs.total if pairs.judged else None
+    result = [
+        _at_least("consistency", "Consistency", consistency, settings.min_consistency),
+        _at_least("judged", "The share of pairs judged", share, settings.min_judged),
+    ]
+    if settings.require_better:
+        result.append(_above("better", "A is better", matchups, 0.5))
+    if settings.margin is not None:
+        claim = f"A is at most {100 * settings.margin:g} points worse"
+        result.append(_above("margin", claim, matchups, 0.5 - settings.margin))
+    return result
+
+
+def _at_least(
+    gate: Literal["consistency", "judged"], subject: str, value: float | None, threshold: float
+) -> Gate:
+    found = "has no data" if value is None else f"is {against(value, threshold)}"
+    return Gate(
+        name=gate,
+        passed=value is not None and value >= threshold,
+        value=value,
+        threshold=threshold,
+        text=f"{subject} {found}; it must reach {round_percent(threshold)}.",
+    )
+
+
+def _above(
+    gate: Literal["better", "margin"], claim: str, matchups: Sequence[Matchup], threshold: float
+) -> Gate:
+    """Every matchup must pass by itself, which needs no allowance for their number."""
+    bounds = [(m.win_rate.low, m) for m in matchups if m.win_rate and m.basis not in UNSOUND]
+    if not bounds or len(bounds) < len(matchups):
+        text = f"{claim}: a matchup has no win rate that is free of position bias."
+        return Gate(name=gate, passed=False, value=None, threshold=threshold, text=text)
+    low, worst = min(bounds, key=lambda bound: bound[0])
+    text = (
+        f"{claim}: the lower bound of {name(worst.model_a)} against {name(worst.model_b)} is "
+        f"{against(low, threshold)}; it must exceed {round_percent(threshold)}."
+    )
+    return Gate(name=gate, passed=low > threshold, value=low, threshold=threshold, text=text)

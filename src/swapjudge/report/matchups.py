@@ -1,0 +1,161 @@
+"""Win rates for every two models that met, over all pairs or within each stratum."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from swapjudge.evidence import Bools, Evidence, Floats, Ints
+from swapjudge.report.summary import UNSOUND, Basis, ByPolicy, Matchup, WinRate
+from swapjudge.report.tallies import outcome_counts, outcome_table
+from swapjudge.stats import scores
+from swapjudge.stats.correction import corrected_means
+from swapjudge.stats.estimates import ALPHA, Groups, Rates, holm, means, settled, settled_p
+from swapjudge.swap import POLICIES, Order, Outcome, Policy
+
+
+@dataclass(frozen=True)
+class Meetings:
+    """Which matchup each pair belongs to, whichever model its row names first."""
+
+    models: Ints
+    """(matchups, 2), in the order of the names."""
+    index: Ints
+    turned: Bools
+    """The row's A is the matchup's B."""
+
+
+def meetings(evidence: Evidence) -> Meetings:
+    size = len(evidence.models)
+    a, b = evidence.model.astype(np.int64).T
+    keys, index = np.unique(np.minimum(a, b) * size + np.maximum(a, b), return_inverse=True)
+    reverse = np.bincount(index, np.sign(a - b), len(keys)) > 0
+    models = np.column_stack([keys // size, keys % size])
+    models[reverse] = models[reverse, ::-1]
+    order = np.lexsort((models[:, 1], models[:, 0]))
+    return Meetings(models[order], np.argsort(order)[index], a != models[index, 0])
+
+
+@dataclass(frozen=True)
+class Contests:
+    """Groups of pairs that each hold one matchup, and their win rates."""
+
+    evidence: Evidence
+    groups: Groups
+    models: Ints
+    turned: Bools
+    order: Order
+    policy: Policy
+    calibrated: Floats | None
+    """(n, 2): each pass's calibrated score for the first-shown answer."""
+
+    def for_a(self, score: Floats) -> Floats:
+        return np.where(self.turned, 1 - score, score)
+
+    def rates(self, score: Floats, weight: Floats | None = None) -> Rates:
+        return means(self.for_a(score), self.groups, weight).where(self.judged > 0)
+
+    def corrected(self, cheap: Floats, costly: Floats) -> Rates:
+        identical = self.evidence.identical
+        return corrected_means(self.for_a(cheap), self.for_a(costly), self.groups, identical)
+
+    @cached_property
+    def counts(self) -> Ints:
+        outcomes = self.evidence.outcomes
+        mirrored = self.turned & (outcomes <= Outcome.B)
+        return outcome_table(np.where(mirrored, Outcome.B - outcomes, outcomes), self.groups)
+
+    @cached_property
+    def judged(self) -> Ints:
+        judged: Ints = self.counts[:, : Outcome.SINGLE + 1].sum(axis=1)
+        return judged
+
+    @cached_property
+    def basis(self) -> list[Basis]:
+        """Of the win rate under `policy`."""
+        if self.policy != "average":
+            return ["swapped"] * self.groups.size
+        basis: list[Basis] = self._average_basis.tolist()
+        return basis
+
+    @cached_property
+    def _average_basis(self) -> np.ndarray:
+        single = self.counts[:, Outcome.SINGLE]
+        fixed = "confounded" if self.calibrated is None else "approximate"
+        fixed_order = np.where(self.judged > single, "corrected", fixed)
+        return np.where(single == 0, "swapped", "random" if self.order == "random" else fixed_order)
+
+    @cached_property
+    def raw(self) -> Rates:
+        return self.rates(scores.policy_scores(self.evidence, "average"))
+
+    @cached_property
+    def by_curve(self) -> Rates | None:
+        if self.calibrated is None:
+            return None
+        score = scores.over_passes(scores.for_a(self.calibrated))[0]
+        return self.rates(scores.or_identical(score, self.evidence))
+
+    @cached_property
+    def headline(self) -> Rates:
+        return self.under(self.policy)
+
+    def under(self, policy: Policy) -> Rates:
+        if policy != "average":
+            rates = self.rates(scores.policy_scores(self.evidence, policy))
+            return rates.where((self._average_basis == "swapped") | (self.policy != "average"))
+        rates = self.raw
+        if (corrected := self._average_basis == "corrected").any():
+            rates = self._by_residuals().where(corrected, rates)
+        if (approximate := self._average_basis == "approximate").any() and self.by_curve:
+            rates = self.by_curve.where(approximate, rates)
+        return rates
+
+    def _by_residuals(self) -> Rates:
+        evidence = self.evidence
+        first = scores.first_scores(evidence) if self.calibrated is None else self.calibrated
+        ab, ba = scores.for_a(first).T
+        one_pass = scores.or_identical(np.where(np.isnan(ab), ba, ab), evidence)
+        both = np.where(scores.swapped(evidence), scores.policy_scores(evidence, "average"), np.nan)
+        return self.corrected(one_pass, both)
+
+
+def win_rates(contests: Contests) -> list[WinRate]:
+    names = contests.evidence.models
+    columns = zip(
+        contests.models.tolist(),
+        contests.judged.tolist(),
+        contests.headline.estimates(),
+        contests.basis,
+        strict=True,
+    )
+    return [
+        WinRate(model_a=names[a], model_b=names[b], judged=judged, win_rate=rate, basis=basis)
+        for (a, b), judged, rate, basis in columns
+    ]
+
+
+def matchups(contests: Contests, extras: dict[str, Rates]) -> list[Matchup]:
+    """`extras` are further win rates, by their field in `Matchup`."""
+    sound = ~np.isin(contests.basis, UNSOUND)
+    tests = holm(np.where(sound, contests.headline.p, np.nan)).tolist()
+    policies = {policy: contests.under(policy).estimates() for policy in POLICIES}
+    others = {field: rates.estimates() for field, rates in extras.items()}
+    result = []
+    for i, (rate, p) in enumerate(zip(win_rates(contests), tests, strict=True)):
+        outcomes = outcome_counts(contests.counts[i].tolist())
+        agreed = outcomes.a + outcomes.b + outcomes.tie
+        ahead = rate.model_a if contests.headline.value[i] > 0.5 else rate.model_b
+        size = settled(rate.judged * agreed / outcomes.swapped) if outcomes.swapped else None
+        result.append(
+            Matchup(
+                **dict(rate),
+                by_policy=ByPolicy(**{policy: rates[i] for policy, rates in policies.items()}),
+                n_effective=size,
+                outcomes=outcomes,
+                p=None if np.isnan(p) else settled_p(p),
+                winner=ahead if p < ALPHA else None,
+                **{field: rates[i] for field, rates in others.items()},
+            )
+        )
+    return result

@@ -1,0 +1,170 @@
+"""A run's summary: the content of summary.json, and the result of the Python interface.
+
+A new section is a `Record`, and a field of `Summary` that defaults to None.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias
+
+from swapjudge.stats.estimates import Estimate, Record
+from swapjudge.stats.position import FirstPosition
+from swapjudge.swap import Order, Policy
+
+Status: TypeAlias = Literal[
+    "complete", "budget", "limit", "interrupted", "failed", "inconsistent", "running"
+]
+
+Basis: TypeAlias = Literal["swapped", "random", "corrected", "approximate", "confounded"]
+"""What keeps position out of a win rate: both orders; one random order; the residuals of a swapped
+share; a calibration curve alone; nothing. The last two name no winner and pass no gate."""
+
+UNSOUND: tuple[Basis, ...] = ("approximate", "confounded")
+
+
+class Cost(Record):
+    usd: float | None = None
+    """None when the price is unknown."""
+    unconfirmed_usd: float = 0.0
+    """Reserved for calls that may have been billed but brought no reply."""
+    budget_usd: float | None = None
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+    reasoning_tokens: int = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Facts:
+    """What a summary says of a run besides its evidence."""
+
+    status: Status = "complete"
+    reason: str | None = None
+    """Why it stopped, in words."""
+    judge: str
+    judge_fingerprint: str
+    """A hash of the judge and its prompt."""
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    order: Order = "both"
+    served_models: Mapping[str, int] = field(default_factory=dict)
+    cost: Cost = field(default_factory=Cost)
+    problems: Mapping[str, int] = field(default_factory=dict)
+    """Why passes are unusable, failed or pending, with counts."""
+    warnings: Sequence[str] = ()
+
+
+class PairCounts(Record):
+    total: int
+    judged: int
+    identical: int
+    unusable: int
+    failed: int
+    pending: int
+
+
+class OutcomeCounts(Record):
+    a: int
+    b: int
+    tie: int
+    first: int
+    second: int
+    partial: int
+    single: int
+
+    @property
+    def swapped(self) -> int:
+        """Pairs with a verdict in both orders."""
+        return self.a + self.b + self.tie + self.first + self.second + self.partial
+
+
+class ByPolicy(Record):
+    tie: Estimate | None
+    drop: Estimate | None
+    average: Estimate | None
+
+
+class WinRate(Record):
+    """A's win rate against B. A is the model that the input most often names first."""
+
+    model_a: str
+    model_b: str
+    judged: int
+    win_rate: Estimate | None
+    basis: Basis
+
+
+class Matchup(WinRate):
+    by_policy: ByPolicy
+    n_effective: float | None
+    """Judged pairs times their consistency. It describes `drop` and drives no interval."""
+    outcomes: OutcomeCounts
+    p: float | None
+    """Two-sided, against 0.5, allowing for the number of matchups (Holm)."""
+    winner: str | None
+    """The better model, if `p` is below 0.05."""
+    raw: Estimate | None = None
+    """The mean score of the passes, before any correction."""
+    calibrated: Estimate | None = None
+    """The mean score after the calibration curve. Approximate: it is pulled towards 0.5."""
+    graded: Estimate | None = None
+    """With each pass a battle, and a verdict of "much better" worth three."""
+    length_controlled: Estimate | None = None
+    label_corrected: Estimate | None = None
+    """The win rate by the labels, if the labelled pairs are a random part of all."""
+
+
+class Tally(Record):
+    """The figures given for the whole run and for each stratum."""
+
+    pairs: PairCounts
+    outcomes: OutcomeCounts
+    consistency: Estimate | None
+    first_position: FirstPosition | None
+    valid: bool | None
+
+
+class Stratum(Tally):
+    stratum: str | None
+    matchups: list[WinRate]
+
+
+class Gate(Record):
+    name: Literal["consistency", "judged", "better", "margin"]
+    passed: bool
+    value: float | None
+    """None without data, which fails the gate."""
+    threshold: float
+    text: str
+
+
+class Summary(Tally):
+    status: Status
+    reason: str | None
+    sentences: list[str]
+    """Coverage if the run is incomplete; then who wins and how surely; then the judge."""
+    warnings: list[str]
+    judge: str
+    judge_fingerprint: str
+    parameters: dict[str, Any]
+    served_models: dict[str, int]
+    order: Order
+    policy: Policy
+    """The policy of every `win_rate`: the one asked for, or `average` in a one-order run."""
+    min_consistency: float
+    prompts: int
+    """Distinct prompts among the judged pairs."""
+    flagged: int
+    """Pairs in which an answer holds a verdict token."""
+    problems: dict[str, int]
+    passes: list[list[int]]
+    """Swapped pairs by pick (first, second, tie): pass 1 down, pass 2 across."""
+    matchups: list[Matchup]
+    strata: list[Stratum]
+    cost: Cost
+    gates: list[Gate]
+    passed: bool
+    """Every gate passed."""
+    check: bool
+    """A failed gate is to be the exit status."""

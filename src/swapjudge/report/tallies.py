@@ -1,0 +1,67 @@
+"""Counts and the judge's own figures, for the whole run or for each stratum."""
+
+import numpy as np
+
+from swapjudge.evidence import Evidence, Floats, Ints
+from swapjudge.report.summary import OutcomeCounts, PairCounts, Tally
+from swapjudge.stats import scores
+from swapjudge.stats.estimates import Groups, means
+from swapjudge.stats.position import first_positions
+from swapjudge.swap import Order, Outcome, Pass
+
+
+def tallies(evidence: Evidence, groups: Groups, order: Order, threshold: float) -> list[Tally]:
+    columns = zip(
+        outcome_table(evidence.outcomes, groups).tolist(),
+        means(scores.agreement(evidence), groups).estimates(),
+        first_positions(balanced_picks(evidence, order), groups),
+        strict=True,
+    )
+    return [
+        Tally(
+            pairs=_pair_counts(counts),
+            outcomes=outcome_counts(counts),
+            consistency=consistency,
+            first_position=first_position,
+            valid=None if consistency is None else consistency.value >= round(threshold, 10),
+        )
+        for counts, consistency, first_position in columns
+    ]
+
+
+def balanced_picks(evidence: Evidence, order: Order) -> Floats:
+    """The picks of pairs in which either answer was as likely to come first."""
+    balanced = scores.swapped(evidence) | (order == "random")
+    return np.where(balanced[:, None], scores.picks(evidence), np.nan)
+
+
+def outcome_table(outcomes: Ints, groups: Groups) -> Ints:
+    """(groups, outcomes): how many pairs."""
+    width = len(Outcome)
+    counts = np.bincount(groups.index * width + outcomes, minlength=groups.size * width)
+    return counts.reshape(-1, width)
+
+
+def pass_table(evidence: Evidence) -> list[list[int]]:
+    width = Pass.TIE + 1
+    passes = evidence.passes[scores.swapped(evidence)]
+    counts = np.bincount(passes[:, 0] * width + passes[:, 1], minlength=width**2)
+    table: list[list[int]] = counts.reshape(width, width).tolist()
+    return table
+
+
+def outcome_counts(counts: list[int]) -> OutcomeCounts:
+    return OutcomeCounts(
+        **{key: counts[Outcome[key.upper()]] for key in OutcomeCounts.model_fields}
+    )
+
+
+def _pair_counts(counts: list[int]) -> PairCounts:
+    return PairCounts(
+        total=sum(counts),
+        judged=sum(counts[: Outcome.SINGLE + 1]),
+        identical=counts[Outcome.IDENTICAL],
+        unusable=counts[Outcome.UNUSABLE],
+        failed=counts[Outcome.FAILED],
+        pending=counts[Outcome.PENDING],
+    )
