@@ -1,0 +1,127 @@
+"""A prompt at work: texts in, messages out; a reply in, a verdict out."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, cast
+
+import orjson
+
+from swapjudge.calls import Question, Reply, ReplyForm, Verdict
+from swapjudge.errors import SettingsError
+from swapjudge.pairs import Message, Text
+from swapjudge.prompts.examples import Showing, balanced
+from swapjudge.prompts.forms import MAX_OPTIONS, form_of
+from swapjudge.prompts.language import INVALID
+from swapjudge.prompts.reading import Reader
+from swapjudge.prompts.shield import Shield
+from swapjudge.prompts.spec import PromptSpec
+from swapjudge.prompts.template import REFERENCE, Layout
+
+
+class _Shape(NamedTuple):
+    layout: Layout
+    shield: Shield
+
+
+class Prompt:
+    def __init__(self, spec: PromptSpec) -> None:
+        self.spec = spec
+        # What is sent never depends on the verdict pattern, which may change after a run.
+        self._form = form_of(spec.verdict)
+        self._form_read = spec.form_read()
+        self._reader = Reader(self._form_read)
+        self._is_function = spec.verdict == "function"
+        self._shapes: dict[tuple[int, bool], _Shape] = {}
+        self._reply_forms: dict[int, ReplyForm] = {}
+        self._shared = self._shared_messages()
+        self.uses_reference = (
+            not self._is_function and REFERENCE in self._shape(2, True).layout.slots
+        )
+        self.expected = self._expected()
+
+    def question(
+        self, prompt: Text, options: Sequence[Text], reference: Text | None = None
+    ) -> Question:
+        form = self._reply_forms.get(len(options)) or self._reply_form(len(options))
+        if self._is_function:
+            return Question([], form, prompt, options)
+        messages = [*self._shared, self._ask(prompt, options, reference)]
+        return Question(messages, form, prompt, options)
+
+    def read(self, reply: Reply, options: int = 2) -> Verdict:
+        return self._reader.read(reply, options)
+
+    def holds_verdict(self, answer: Text) -> bool:
+        if not isinstance(answer, str):
+            return any(self.holds_verdict(turn["content"]) for turn in answer)
+        form = self._form_read
+        if form.mark not in answer or not (form.distinctive or self.spec.pattern):
+            return False
+        return any(token.verdict is not INVALID for token in form.tokens(answer))
+
+    def _ask(self, prompt: Text, options: Sequence[Text], reference: Text | None) -> Message:
+        key = len(options), bool(reference)
+        (pieces, slots), shield = self._shapes.get(key) or self._shape(*key)
+        show = shield.show
+        texts = [show(prompt), show(reference) if reference else "", *map(show, options)]
+        parts = [""] * (len(pieces) + len(slots))
+        parts[::2] = shield.fenced(pieces, texts)
+        parts[1::2] = [texts[slot] for slot in slots]
+        return {"role": "user", "content": "".join(parts)}
+
+    def _shape(self, options: int, reference: bool) -> _Shape:
+        layout = self.spec.layout(options, reference=reference)
+        # A text must not forge a reference where there is none either.
+        fullest = self.spec.layout(options, reference=True)
+        shape = self._shapes[options, reference] = _Shape(
+            layout, Shield(fullest.pieces, self._form)
+        )
+        return shape
+
+    def _reply_form(self, options: int) -> ReplyForm:
+        spec, labels = self.spec, self._form.labels
+        if self._is_function and options > 2:
+            labels = tuple(map(str, range(MAX_OPTIONS)))
+        if not 2 <= options <= len(labels):
+            allowed = f"2 to {MAX_OPTIONS}" if len(labels) > 2 else "2"
+            raise SettingsError(f"the prompt {spec.name} takes {allowed} options, not {options}")
+        form = self._reply_forms[options] = ReplyForm(
+            labels=labels[:options],
+            opening=self._form.opening if spec.opening is None else spec.opening,
+            logprobs=spec.verdict == "token",
+            schema=self._form.schema,
+            shared_messages=len(self._shared),
+        )
+        return form
+
+    def _shared_messages(self) -> list[Message]:
+        system = self.spec.system_text()
+        messages = [Message(role="system", content=system)] if system else []
+        for showing in balanced(self.spec.examples):
+            example = showing.example
+            prompt, a, b, reference = cast(
+                "tuple[Text, Text, Text, Text | None]",
+                (example.prompt, example.answer_a, example.answer_b, example.reference),
+            )
+            messages.append(self._ask(prompt, (b, a) if showing.b_first else (a, b), reference))
+            messages.append(Message(role="assistant", content=self._example_reply(showing)))
+        return messages
+
+    def _example_reply(self, showing: Showing) -> str:
+        spec, form = self.spec, self._form
+        verdict = form.written[showing.verdict]
+        why = showing.explanation(form.names) if spec.explain and spec.verdict != "token" else ""
+        if form.schema:
+            return f'{{"why": {orjson.dumps(why).decode()}, {verdict}}}'
+        lead = (spec.opening or "").removesuffix(form.opening)
+        if lead[-1:].isalnum() or lead.endswith(":"):
+            lead += " "
+        return f"{why}\n\n{lead}{verdict}".lstrip()
+
+    def _expected(self) -> str:
+        if self.spec.pattern:
+            return f"a match of {self.spec.pattern}"
+        if self.spec.verdict == "choices":
+            return "an option's letter, such as [[A]]"
+        *others, last = self._form.written.values()
+        listed = f"{', '.join(others)} or {last}"
+        return f"JSON with {listed}" if self._form.schema else listed
