@@ -4,8 +4,11 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Self
 
+from swapjudge.testing.anthropic_batches import AnthropicBatches
+from swapjudge.testing.batches import Batches
 from swapjudge.testing.bill import Stats
 from swapjudge.testing.exchange import Request
+from swapjudge.testing.openai_batches import OpenAIBatches
 from swapjudge.testing.server import HOST, Server
 from swapjudge.testing.service import Service
 from swapjudge.testing.settings import Settings
@@ -23,6 +26,8 @@ class SimulatedProvider(Settings):
 
     def __post_init__(self) -> None:
         self._service = Service(self)
+        self._batches = Batches(self._service)
+        self._batch_apis = (OpenAIBatches(self._batches), AnthropicBatches(self._batches))
         self._server: Server | None = None
 
     def __enter__(self) -> Self:
@@ -32,12 +37,12 @@ class SimulatedProvider(Settings):
     def __exit__(self, *exception: object) -> None:
         self.stop()
         # A failed assertion in a script must fail the test, not pass for a server error.
-        if self._service.errors:
-            raise self._service.errors[0]
+        if self._service.error:
+            raise self._service.error
 
     def start(self) -> None:
         if self._server is None:
-            self._server = Server(self._service, self.port)
+            self._server = Server(self._batches, self._batch_apis, self.port)
             self.port = self._server.port
 
     def stop(self) -> None:
@@ -45,6 +50,14 @@ class SimulatedProvider(Settings):
         server, self._server = self._server, None
         if server:
             server.stop()
+
+    def advance_batches(self, share: float = 1.0) -> None:
+        """Work on each open batch until this share of it is done. At 1, it ends."""
+        self._batches.advance(share)
+
+    def expire_batches(self) -> None:
+        """End each open batch with what it has finished."""
+        self._batches.expire()
 
     @property
     def url(self) -> str:

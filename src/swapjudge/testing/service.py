@@ -24,7 +24,6 @@ from swapjudge.testing.limits import Limits
 from swapjudge.testing.settings import Settings
 from swapjudge.testing.wording import reply_to
 
-
 _ONLINE_ONLY = (*WIRE_FAULTS, Fault.GATEWAY_HTML, Fault.ERROR_IN_200, Fault.REDIRECT)
 
 
@@ -41,7 +40,7 @@ class Service:
         self.requests: list[Request] = []
         self.lock = threading.RLock()
         """Held while the books change, since a test's own thread may advance a batch."""
-        self.errors: list[Exception] = []
+        self.error: Exception | None = None
         self._limits = Limits(settings)
         self._attempts: Counter[str] = Counter()
         self._arrivals = 0
@@ -67,7 +66,15 @@ class Service:
         except Refused as refused:
             return refused.response
         request.in_batch = True
-        return self._serve(dialect, request).response
+        try:
+            return self._serve(dialect, request).response
+        except Exception as error:
+            return self.crashed(dialect, error)
+
+    def crashed(self, dialect: Dialect, error: Exception) -> Response:
+        """Keep an error of a test's own script or hook, for the provider to raise on leaving."""
+        self.error = self.error or error
+        return dialect.error(500, f"The simulated provider failed: {error!r}")
 
     def _admit(self, dialect: Dialect, request: Request) -> Response | None:
         demand = dialect.demand(request, self.bill.input_tokens(request))

@@ -1,13 +1,25 @@
 """Gets requests off a connection and responses onto it, well or badly."""
 
 import asyncio
+from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
 from aiohttp import web
 
-from swapjudge.testing.exchange import WIRE_FAULTS, Fault, Response
+from swapjudge.testing.exchange import WIRE_FAULTS, Fault, Json, Response
+from swapjudge.testing.settings import Step
+
+
+class Route(NamedTuple):
+    """An endpoint of a batch API, with the steps at which the hook is called."""
+
+    method: str
+    path: str
+    act: Callable[[web.Request, Any], Json | bytes]
+    before: Step
+    after: Step | None = None
 
 
 def parse(raw: bytes) -> Any:
@@ -28,15 +40,24 @@ async def send(http: web.Request, response: Response, fault: Fault | None) -> we
         return reply
     if fault is Fault.HANG:
         await asyncio.Event().wait()
-    if fault is Fault.DROP:
-        if http.transport:
-            http.transport.abort()
-        return reply
     stream = web.StreamResponse(status=reply.status, headers=reply.headers)
     with suppress(ConnectionError):
-        await stream.prepare(http)
-        await (_trickle(stream, body) if fault is Fault.TRICKLE else _flood(stream))
+        if fault is Fault.DROP:
+            await _drop(http, stream, body)
+        else:
+            await stream.prepare(http)
+            await (_trickle(stream, body) if fault is Fault.TRICKLE else _flood(stream))
     return stream
+
+
+async def _drop(http: web.Request, stream: web.StreamResponse, body: bytes) -> None:
+    # Clients silently repeat a GET that got nothing, so a download breaks off halfway.
+    if http.method == "GET":
+        stream.content_length = len(body)
+        await stream.prepare(http)
+        await stream.write(body[: len(body) // 2])
+    if http.transport:
+        http.transport.close()
 
 
 async def _trickle(stream: web.StreamResponse, body: bytes) -> None:

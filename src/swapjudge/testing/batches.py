@@ -1,0 +1,136 @@
+"""The life of a batch, which is the same under both APIs."""
+
+import math
+import random
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias
+
+import orjson
+
+from swapjudge.testing.dialect import Dialect
+from swapjudge.testing.exchange import Json, Refused, Response
+from swapjudge.testing.service import Service
+
+Ending: TypeAlias = Literal["completed", "failed", "expired", "cancelled"]
+
+DAY = 86_400
+
+
+@dataclass(slots=True, kw_only=True, eq=False)
+class Batch:
+    id: str
+    dialect: Dialect
+    headers: Mapping[str, str]
+    waiting: list[tuple[str, Any]]
+    """Each unfinished item's custom id and body."""
+    load: int
+    """What it takes of the queue quota."""
+    details: Json = field(default_factory=dict)
+    finished: list[tuple[str, Response]] = field(default_factory=list)
+    created: float = field(default_factory=time.time)
+    cancel_asked: float | None = None
+    ending: Ending | None = None
+    ended: float | None = None
+
+    @property
+    def size(self) -> int:
+        return len(self.waiting) + len(self.finished)
+
+    @property
+    def succeeded(self) -> int:
+        return sum(response.status == 200 for _, response in self.finished)
+
+    def end(self, ending: Ending) -> None:
+        self.ending, self.ended = ending, time.time()
+
+    def cancel(self) -> None:
+        self.cancel_asked = self.cancel_asked or time.time()
+
+    def as_jsonl(self, lines: list[Json]) -> bytes:
+        random.Random(self.id).shuffle(lines)
+        return b"".join(orjson.dumps(line) + b"\n" for line in lines)
+
+
+class Batches:
+    def __init__(self, service: Service) -> None:
+        self.service = service
+        self._all: dict[str, Batch] = {}
+
+    def new_id(self, prefix: str) -> str:
+        return f"{prefix}_{len(self._all) + 1:06}"
+
+    def add(self, batch: Batch) -> None:
+        random.Random(batch.size).shuffle(batch.waiting)
+        self._all[batch.id] = batch
+        self.service.bill.stats.batches += 1
+        self.service.bill.stats.batch_requests += batch.size
+
+    def find(self, dialect: Dialect, batch_id: str) -> Batch:
+        batch = self._all.get(batch_id)
+        if batch is None or batch.dialect.name != dialect.name:
+            raise Refused(dialect.error(404, f"No batch found with id '{batch_id}'."))
+        return batch
+
+    def newest_first(self, dialect: Dialect) -> list[Batch]:
+        return [each for each in reversed(self._all.values()) if each.dialect.name == dialect.name]
+
+    def has_room(self, dialect: Dialect, load: int) -> bool:
+        quota = self.service.settings.batch_queue
+        queued = sum(batch.load for batch in self.newest_first(dialect) if not batch.ending)
+        return quota is None or queued + load <= quota
+
+    def tick(self) -> None:
+        """End the batches whose time has come."""
+        settings = self.service.settings
+        with self.service.lock:
+            for batch in self._open():
+                if batch.cancel_asked:
+                    batch.end("cancelled")
+                elif (
+                    due := settings.batch_time
+                ) is not None and time.time() >= batch.created + due:
+                    self._work(batch, settings.batch_share)
+                    batch.end("expired" if batch.waiting else "completed")
+
+    def advance(self, share: float) -> None:
+        with self.service.lock:
+            for batch in self._open():
+                if not batch.cancel_asked:
+                    self._work(batch, share)
+
+    def expire(self) -> None:
+        with self.service.lock:
+            for batch in self._open():
+                batch.end("cancelled" if batch.cancel_asked else "expired")
+
+    def _open(self) -> list[Batch]:
+        return [batch for batch in self._all.values() if not batch.ending]
+
+    def _work(self, batch: Batch, share: float) -> None:
+        target = math.floor(batch.size * share + 0.5)
+        while batch.waiting and len(batch.finished) < target:
+            custom_id, body = batch.waiting.pop()
+            response = self.service.batched(batch.dialect, body, batch.headers)
+            batch.finished.append((custom_id, response))
+        if not batch.waiting:
+            batch.end("completed")
+
+
+def page_size(dialect: Dialect, query: Mapping[str, str], most: int) -> int:
+    limit = query.get("limit", "20")
+    if not (limit.isdecimal() and 1 <= int(limit) <= most):
+        raise dialect.invalid(f"limit: must be between 1 and {most}", "limit")
+    return int(limit)
+
+
+def listing(items: list[Json], has_more: bool) -> Json:
+    first, last = (items[0]["id"], items[-1]["id"]) if items else (None, None)
+    return {"data": items, "first_id": first, "last_id": last, "has_more": has_more}
+
+
+def item_body(response: Response) -> Any:
+    """A scripted response's body as it would stand inside a line of results."""
+    body = response.body
+    return body.decode(errors="replace") if isinstance(body, bytes) else body
