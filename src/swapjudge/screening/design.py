@@ -1,0 +1,106 @@
+"""What a screen is asked to do, and the layout of prompts that follows from it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from swapjudge.errors import SettingsError
+from swapjudge.evidence import Bools, Ints
+from swapjudge.stats.sampling import balanced_sides, draws, stratified_order
+
+DEFAULT_VALIDATE = 100
+KEPT_FOR_SCREEN = 30
+FIRST_BLOCK = 8
+
+
+@dataclass(frozen=True, kw_only=True)
+class Design:
+    """Candidates and prompts may come in any order; the decisions are the same."""
+
+    candidates: Sequence[str]
+    prompts: Sequence[str]
+    """Prompt ids."""
+    strata: Sequence[str | None] | None = None
+    pairs: Ints | None = None
+    """(candidates, prompts): pairs whose answers differ from the baseline's, each a call in each
+    order. By default 1. A candidate lacks a prompt where this and `identical` are 0."""
+    identical: Ints | None = None
+    """(candidates, prompts): further pairs, which equal the baseline and score 0.5 for no call."""
+    seed: int = 0
+    top_k: int = 3
+    validate: int | None = None
+    """Prompts to validate on. None is 100, or fewer under a tight budget."""
+    full_pass: bool = False
+    min_consistency: float = 0.85
+    stop_if_inconsistent: bool = False
+    max_calls: int | None = None
+    budget: float | None = None
+    """Dollars. It needs `call_usd`."""
+    call_usd: float = 0.0
+    """The estimated mean cost of a call to the main judge."""
+    screener: bool = False
+    """Another judge or prompt screens, so its scores never mix with the main judge's."""
+    screener_call_usd: float = 0.0
+
+    def __post_init__(self) -> None:
+        if not self.candidates or not self.prompts:
+            raise SettingsError("A screen needs a candidate besides the baseline, and a prompt.")
+        if self.top_k < 1:
+            raise SettingsError(f"--top-k must be at least 1, not {self.top_k}.")
+        if self.validate is not None and self.validate < 1:
+            raise SettingsError(f"--validate must be at least 1, not {self.validate}.")
+
+    @cached_property
+    def layout(self) -> "Layout":
+        return _lay_out(self)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Layout:
+    """The design in its seeded order: a row a candidate, a column a prompt.
+
+    The first `held` columns are the validation subset, and the screen walks through the rest.
+    """
+
+    candidate: Ints
+    """Each row's index in `Design.candidates`."""
+    prompt: Ints
+    """Each column's index in `Design.prompts`."""
+    names: list[str]
+    strata: list[str | None]
+    b_first: Bools
+    """The one order in which each column is screened."""
+    pairs: Ints
+    identical: Ints
+    held: int
+    places: int
+    """How many finalists there is room for."""
+    screens: bool
+    """False if every candidate is a finalist from the start."""
+
+
+def _lay_out(design: Design) -> Layout:
+    shape = len(design.candidates), len(design.prompts)
+    strata = [None] * shape[1] if design.strata is None else design.strata
+    rows = np.argsort(draws(design.candidates, design.seed, "candidate"))
+    columns = stratified_order(design.prompts, strata, design.seed)
+
+    def arranged(counts: Ints | None, default: int) -> Ints:
+        return np.full(shape, default) if counts is None else counts[np.ix_(rows, columns)]
+
+    screens = shape[1] > 1 and (design.full_pass or shape[0] > design.top_k)
+    spare = max(shape[1] // 2, shape[1] - KEPT_FOR_SCREEN) if screens else shape[1]
+    return Layout(
+        candidate=rows,
+        prompt=columns,
+        names=[design.candidates[row] for row in rows],
+        strata=[strata[column] for column in columns],
+        b_first=balanced_sides(design.prompts, strata, design.seed)[columns],
+        pairs=arranged(design.pairs, 1),
+        identical=arranged(design.identical, 0),
+        held=min(design.validate or DEFAULT_VALIDATE, spare),
+        places=min(design.top_k, shape[0]) if screens else shape[0],
+        screens=screens,
+    )

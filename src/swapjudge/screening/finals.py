@@ -1,0 +1,106 @@
+"""From the finalists to a winner: validation on the held-out prompts, and the run-off."""
+
+from math import sqrt
+from statistics import NormalDist
+
+import numpy as np
+
+from swapjudge.evidence import Ints
+from swapjudge.screening.bounds import Bounds, Gap, gap
+from swapjudge.screening.design import Layout
+from swapjudge.screening.progress import Progress, Steps
+from swapjudge.screening.purse import LEAST_VALIDATION
+from swapjudge.screening.table import Mask
+
+ALPHA = 0.05
+LEAD_Z = 2.2
+LEVEL_Z = 0.75
+PILOT_PROMPTS = 8
+
+
+def validate(progress: Progress) -> Steps:
+    """Swap the finalists on the held-out prompts, or on as many as real prices allow."""
+    held, rows = progress.layout.held, progress.finalists
+    if progress.purse.guessing(False):
+        pilot = _payable(progress, rows, min(PILOT_PROMPTS, held))
+        yield from progress.ask("validate", _swaps(progress, rows, pilot))
+    prompts = _payable(progress, rows, held)
+    yield from progress.ask("validate", _swaps(progress, rows, prompts))
+    if prompts < min(LEAST_VALIDATION, held):
+        progress.status = "budget"
+
+
+def run_off(progress: Progress) -> Steps:
+    """Fill in the missing calls of the leader and of those level with it, block by block."""
+    layout, table = progress.layout, progress.main
+    stops, needed = _stops(layout), separating_z(layout)
+    reached = layout.held
+    promised = table.blank()
+    while len(standing := ranking(progress.finalists, progress.latest)):
+        leader = standing[0]
+        gaps = {row: gap(table, leader, row) for row in standing[1:]}
+        level = [row for row, apart in gaps.items() if _undecided(apart, needed, stops[-1])]
+        rows = np.array([leader, *level] if level else [], dtype=int)
+        goal = _after(stops, reached)
+        reached = _payable(progress, rows, goal, besides=promised)
+        wanted = promised | _swaps(progress, rows, reached)
+        if not (wanted & ~table.asked).any():
+            return
+        close = [row for row in level if gaps[row].lead < LEVEL_Z * gaps[row].remaining_error]
+        rows = np.array([leader, *close] if close else [], dtype=int)
+        promised = _swaps(progress, rows, _after(stops, goal))
+        if 2 * table.cost(wanted | promised).sum() > progress.purse.room(False):
+            promised = table.blank()
+        yield from progress.ask("runoff", wanted, promised)
+
+
+def ranking(rows: Ints, now: Bounds) -> Ints:
+    """The finalists that have a score, best first by all the evidence."""
+    rows = np.sort(rows[now.ranked[rows]])
+    return rows[np.argsort(-now.mean[rows], kind="stable")]
+
+
+def separating_z(layout: Layout) -> float:
+    """Standard errors by which a winner must lead every rival, whenever the screen ends.
+
+    Testing the best against each of the others two-sidedly allows for having picked the best.
+    The error is then shared out over all the looks that a run-off could take.
+    """
+    return NormalDist().inv_cdf(1 - ALPHA / 2 / len(_stops(layout)))
+
+
+def _undecided(apart: Gap, needed: float, prompts: int) -> bool:
+    if apart.lead <= LEAD_Z * apart.remaining_error:
+        return True
+    # It leads on these prompts. Go on if more of them should also show it to be the better model.
+    eventual_error = apart.error * sqrt(apart.prompts / prompts)
+    return needed * eventual_error < apart.lead <= needed * apart.error
+
+
+def _stops(layout: Layout) -> list[int]:
+    """The columns at which the finalists are compared."""
+    prompts, stops = len(layout.prompt), [layout.held]
+    while stops[-1] < prompts:
+        step = max(min(stops[-1] // 2, prompts // 6), 10)
+        stops.append(stops[-1] + step if stops[-1] + step * 1.25 < prompts else prompts)
+    return stops
+
+
+def _after(stops: list[int], column: int) -> int:
+    return next((stop for stop in stops if stop > column), stops[-1])
+
+
+def _swaps(progress: Progress, rows: Ints, stop: int) -> Mask:
+    mask = progress.main.blank()
+    mask[:stop, rows] = True
+    return mask
+
+
+def _payable(progress: Progress, rows: Ints, stop: int, besides: Mask | None = None) -> int:
+    """Up to which column, `stop` at most, these rows' missing calls can be paid for."""
+    table, room = progress.main, progress.purse.room(False)
+    wanted = _swaps(progress, rows, stop)
+    if besides is not None:
+        wanted &= ~besides
+        room -= table.cost(besides).sum()
+    return int((table.cost(wanted)[:stop].sum(axis=1).cumsum() <= max(room, 0)).sum())

@@ -1,0 +1,187 @@
+"""From the whole field to the finalists: the consistency check and the single-pass screen."""
+
+from math import ceil
+
+import numpy as np
+
+from swapjudge.evidence import Bools, Ints
+from swapjudge.screening.bounds import Bounds
+from swapjudge.screening.design import FIRST_BLOCK, Layout
+from swapjudge.screening.progress import Progress, Steps
+from swapjudge.screening.purse import LEAST_VALIDATION
+from swapjudge.screening.rates import consistency
+from swapjudge.screening.result import Stop
+from swapjudge.screening.table import Mask
+from swapjudge.stats.sampling import draws
+
+CHECK_PAIRS = 60
+RECHECK_PAIRS = 240
+GROWTH = 1.4
+CATCH_UP = 0.05
+RUNNER_UP_PROMPTS = 40
+ROUND_SHARE = 0.25
+LIKELY = 0.3
+
+
+def opening(progress: Progress) -> Mask:
+    """The least that the check and the screen can do with."""
+    layout = progress.layout
+    if not layout.screens:
+        return progress.main.blank()  # the check then uses validation's own calls
+    start = np.full(len(layout.names), layout.held)
+    length = len(layout.prompt) if progress.design.full_pass else FIRST_BLOCK
+    return _sample(progress, CHECK_PAIRS) | _block(layout, start, start + length)
+
+
+def check(progress: Progress, reserve: int) -> Steps:
+    """Swap a small sample, to learn early whether the judge is consistent and what it costs."""
+    design, table, purse = progress.design, progress.screened, progress.purse
+    certain = not (design.stop_if_inconsistent or purse.guessing(progress.screener))
+    ahead = None
+    if certain and progress.layout.screens:
+        start = np.full(len(progress.layout.names), progress.layout.held)
+        ahead = _block(progress.layout, start, start + FIRST_BLOCK)
+    yield from progress.ask("check", _sample(progress, CHECK_PAIRS), ahead)
+    progress.early = table.agreement()
+    if not design.stop_if_inconsistent:
+        return
+
+    rate = consistency(*progress.early)
+    if rate and rate.value < design.min_consistency <= rate.high:
+        # Too close to end the run on so few pairs.
+        larger = _sample(progress, RECHECK_PAIRS)
+        needed = table.cost(larger | opening(progress)).sum()
+        if needed <= purse.room(progress.screener, keeping=reserve * progress.layout.screens):
+            yield from progress.ask("check", larger)
+            progress.early = table.agreement()
+            rate = consistency(*progress.early)
+    if rate and rate.value < design.min_consistency:
+        progress.status = "inconsistent"
+
+
+def screen(progress: Progress, reserve: int) -> Steps:
+    """Give further blocks to those who may yet be the best, keeping `reserve` calls back."""
+    layout, table = progress.layout, progress.screened
+    reached = np.full(len(layout.names), layout.held)
+    promised = np.zeros(len(reached), dtype=bool)
+    goal = reached
+    while True:
+        now = progress.latest
+        wanted = _wanted(progress, reached) | promised
+        goal = np.where(promised, goal, _next_stop(layout, reached))
+        room = progress.purse.room(progress.screener, keeping=reserve)
+        costs = table.cost(_block(layout, reached, goal)).sum(axis=0)
+        urgent = promised | (reached == layout.held) | progress.design.full_pass
+        going = promised | _affordable(now, wanted, urgent, costs, room, layout.places)
+        if not going.any():
+            break
+        after = np.where(going, goal, reached)
+        goal = _next_stop(layout, after)
+        promised = going & _likely(progress, reached) & (after < goal)
+        ahead = _block(layout, after, np.where(promised, goal, after))
+        if table.cost(ahead).sum() > ROUND_SHARE * (room - costs[going].sum()):
+            promised[:], ahead[:] = False, False
+        yield from progress.ask("screen", _block(layout, reached, after), ahead)
+        reached = after
+        behind = progress.latest.high < progress.latest.merit.max()
+        progress.stopped = dict.fromkeys(np.flatnonzero(behind & ~promised).tolist(), "behind")
+    _choose_finalists(progress, unpaid=wanted)
+
+
+def _sample(progress: Progress, pairs: int) -> Mask:
+    """Both orders of a few cells each. A larger field asks each candidate for fewer of the same."""
+    layout = progress.layout
+    each = ceil(pairs / len(layout.names))
+    if layout.screens:
+        first, stop = layout.held, len(layout.prompt)
+        spread = max(1, min(FIRST_BLOCK, stop - first - each))
+    else:
+        first, stop, spread = 0, min(layout.held, LEAST_VALIDATION), 1
+    start = first + (draws(layout.names, progress.design.seed, "check") * spread).astype(int)
+    columns = np.arange(len(layout.prompt))[:, None]
+    cells = (start <= columns) & (columns < np.minimum(start + each, stop))
+    return np.stack([cells, cells], axis=2)
+
+
+def _block(layout: Layout, start: Ints, stop: Ints) -> Mask:
+    """Each candidate's columns from `start` to `stop`, in the one order that screens them."""
+    columns = np.arange(len(layout.prompt))[:, None]
+    cells = (start <= columns) & (columns < stop)
+    b_first = layout.b_first[:, None]
+    return np.stack([cells & ~b_first, cells & b_first], axis=2)
+
+
+def _next_stop(layout: Layout, reached: Ints) -> Ints:
+    seen = reached - layout.held
+    # One who returns late takes longer strides, or the whole field would wait for it.
+    step = np.maximum(seen * (GROWTH - 1), seen.max() * CATCH_UP)
+    step = np.where(seen > 0, np.ceil(step / 2).astype(int) * 2, FIRST_BLOCK)
+    last = reached + step * 1.25 >= len(layout.prompt)
+    return np.where(last & (seen > 0), len(layout.prompt), reached + step).clip(
+        max=len(layout.prompt)
+    )
+
+
+def _in_doubt(now: Bounds) -> Bools:
+    """Those who could still be the best, should the leader sink."""
+    doubt: Bools = now.ranked & (now.high >= now.firm.max())
+    return doubt
+
+
+def _wanted(progress: Progress, reached: Ints) -> Bools:
+    layout, now = progress.layout, progress.latest
+    seen = reached - layout.held
+    wanted = (seen == 0) | (now.prompts == 0) | progress.design.full_pass
+    if _in_doubt(now).sum() > layout.places:
+        wanted |= now.high >= now.merit.max()
+    # The other finalists deserve a little evidence too, even behind a runaway leader.
+    last_place = np.sort(now.merit)[-layout.places]
+    wanted |= (seen < RUNNER_UP_PROMPTS) & ((now.mean + now.high) / 2 >= last_place)
+    possible: Bools = (reached < len(layout.prompt)) & ~progress.screened.hopeless()
+    return wanted & possible
+
+
+def _likely(progress: Progress, reached: Ints) -> Bools:
+    """Those who would hardly drop out in one block, and so are promised the one after it."""
+    now, layout = progress.latest, progress.layout
+    seen = reached > layout.held
+    if progress.purse.guessing(progress.screener):
+        return np.zeros_like(seen)
+    if progress.design.full_pass:
+        return ~progress.screened.unreadable()
+    safe = now.mean + LIKELY * (now.high - now.mean) >= now.merit.max()
+    likely: Bools = seen & safe & (_in_doubt(now).sum() > layout.places + 1)
+    return likely
+
+
+def _affordable(
+    now: Bounds, wanted: Bools, urgent: Bools, costs: Ints, room: float, places: int
+) -> Bools:
+    """The most promising of the wanted. A round takes a share of what is left, not all of it, so
+    that a tight budget narrows the field step by step."""
+    promise = np.where(now.merit == now.merit.max(), 2.0, now.high)
+    queue = np.lexsort((-promise, ~urgent))
+    queue = queue[wanted[queue]]
+    total = costs[queue].cumsum()
+    first = urgent[queue] | (np.arange(len(queue)) <= places)
+    going = np.zeros_like(wanted)
+    going[queue] = total <= np.where(first, room, ROUND_SHARE * room)
+    return going
+
+
+def _choose_finalists(progress: Progress, unpaid: Bools) -> None:
+    now = progress.latest
+    reaching = now.high >= now.merit.max()
+    ranking = np.lexsort((-now.merit, ~(reaching & now.ranked), ~_in_doubt(now)))
+    progress.finalists = ranking[now.ranked[ranking]][: progress.layout.places]
+    lost = progress.screened.lost > 0
+
+    def reason(row: int) -> Stop:
+        if not now.ranked[row]:
+            return "budget" if unpaid[row] else "unreadable" if lost[row] else "no_answers"
+        if not reaching[row]:
+            return "behind"
+        return "budget" if unpaid[row] else "outranked"
+
+    others = np.setdiff1d(ranking, progress.finalists).tolist()
+    progress.stopped = {row: reason(row) for row in others}

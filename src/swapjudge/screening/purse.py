@@ -1,0 +1,89 @@
+"""How many more calls the limits allow, at the prices seen so far."""
+
+from math import ceil, inf
+
+import numpy as np
+
+from swapjudge.errors import SettingsError
+from swapjudge.screening.design import Design
+
+LEAST_VALIDATION = 20
+VALIDATION_SHARE = 1 / 3
+PRICE_MARGIN = 1.05
+PRICE_KNOWN_AFTER = 16
+
+
+class Purse:
+    """`screener` says which judge is meant: the cheaper one, or else the main one."""
+
+    def __init__(self, design: Design) -> None:
+        self._design = design
+        self._estimates = design.call_usd, design.screener_call_usd
+        self._calls = [0, 0]
+        self._usd = [0.0, 0.0]
+
+    @property
+    def usd(self) -> float:
+        return sum(self._usd)
+
+    def pay(self, screener: bool, calls: int, usd: float) -> None:
+        self._calls[screener] += calls
+        self._usd[screener] += usd
+
+    def price(self, screener: bool) -> float:
+        """The mean cost of a call. The estimate counts as one call, so real prices soon rule."""
+        return (self._usd[screener] + self._estimates[screener]) / (self._calls[screener] + 1)
+
+    def guessing(self, screener: bool) -> bool:
+        """Whether the budget rests on a price that few calls have confirmed."""
+        return self._design.budget is not None and self._calls[screener] < PRICE_KNOWN_AFTER
+
+    def room(self, screener: bool, *, keeping: int = 0) -> float:
+        """The calls that can be paid for, if `keeping` calls to the main judge are set aside."""
+        max_calls, budget = self._design.max_calls, self._design.budget
+        room = inf if max_calls is None else max_calls - sum(self._calls) - keeping
+        if budget is None:
+            return room
+        # Calls differ in cost, so the last of the money is not planned with.
+        usd = (budget - self.usd) / PRICE_MARGIN - keeping * self.price(False)
+        if self.price(screener) > 0:
+            return min(room, usd / self.price(screener))
+        return room if usd >= 0 else 0
+
+    def validation_share(self, opening: int) -> int:
+        """The calls to set aside, if `opening` screening calls must be made too."""
+        design, layout = self._design, self._design.layout
+        dearest = np.sort(layout.pairs[:, : layout.held].cumsum(axis=1), axis=0)[-layout.places :]
+        calls = 2 * dearest.sum(axis=0)
+        least = layout.held if design.validate else min(LEAST_VALIDATION, layout.held)
+        if self.room(design.screener, keeping=int(calls[least - 1])) < opening:
+            raise SettingsError(self._refusal(opening, int(calls[least - 1]), least))
+
+        share = self.room(False) * VALIDATION_SHARE
+        prompts = layout.held
+        while prompts > least and (
+            calls[prompts - 1] > share
+            or self.room(design.screener, keeping=int(calls[prompts - 1])) < opening
+        ):
+            prompts -= 1
+        return int(calls[prompts - 1])
+
+    def _refusal(self, opening: int, validation: int, prompts: int) -> str:
+        design, layout = self._design, self._design.layout
+        usd = PRICE_MARGIN * (
+            opening * self.price(design.screener) + validation * self.price(False)
+        )
+        ways = []
+        if design.max_calls is not None and design.max_calls < opening + validation:
+            ways.append(f"--max-calls to {opening + validation}")
+        if design.budget is not None and design.budget <= usd * (1 + 1e-9):
+            ways.append(f"--budget to {ceil(usd * 100 + 1e-6) / 100:.2f}")
+        needs = f"validating {layout.places} on {prompts} prompts takes {validation} calls"
+        if layout.screens:
+            look = "a full pass over" if design.full_pass else "a first look at"
+            needs += f", and {look} {len(layout.names)} candidates {opening} more"
+        other = "drop --full-pass" if design.full_pass else "lower --validate"
+        return (
+            f"The budget is too small to say anything: {needs}. "
+            f"Raise {' and '.join(ways)} or more, or {other}."
+        )
