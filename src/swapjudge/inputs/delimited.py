@@ -4,7 +4,7 @@ import csv
 import io
 from collections import Counter
 from collections.abc import Callable, Iterator
-from itertools import chain, islice
+from itertools import accumulate, chain, islice
 from typing import Any, NamedTuple
 
 from swapjudge.inputs.columns import fold
@@ -69,10 +69,11 @@ def _filled(cells: list[str]) -> int:
 
 def _find_header(top: list[str], known: frozenset[str]) -> _Header | None:
     """The first line and separator that give the most known names, else the first table row."""
+    quotes_above = accumulate((line.count('"') for line in top), initial=0)
     readings = [
         _Header(number, separator, cells, line.count(separator + " ") >= len(cells) - 1)
-        for number, line in enumerate(top, 1)
-        if line.strip(_SEPARATORS + ' "\n')
+        for number, (line, quotes) in enumerate(zip(top, quotes_above, strict=False), 1)
+        if quotes % 2 == 0 and line.strip(_SEPARATORS + ' "\n')
         for separator in _SEPARATORS
         if _filled(cells := _split(line, separator))
     ]

@@ -40,7 +40,8 @@ class Identities:
         sources = list(self._sources)
 
         def place(index: int) -> Place:
-            return Place(*sources[source[index]], int(number[index]))
+            name, unit = sources[source[index]]
+            return Place(name, unit, int(number[index]))
 
         same_pair, same_id = _first_alike(identity), _first_alike(ids)
         other_prompt = prompts != prompts[same_id]

@@ -41,33 +41,32 @@ ANSWER_NAMES: Names = {
 }
 NAMES: Names = {**PAIR_NAMES, **ANSWER_NAMES}
 
-_JUDGMENT_COLUMNS = [
-    {"replyab"},
-    {"replyba"},
-    {"g1winner"},
-    {"games"},
-    {"annotator", "preference"},
-    {"modela", "modelb", "winner"},
-]
+_REPLY_COLUMNS = [{"replyab"}, {"replyba"}, {"g1winner"}, {"annotator", "preference"}]
+_BATTLE_COLUMNS = [{"games"}, {"modela", "modelb", "winner"}]
 
 
 class Layout(Enum):
+    """Where rows disagree, as when one lacks a field, the earlier layout is the file's."""
+
+    JUDGMENTS = "judgments"
     PAIRS = "pairs"
     ANSWERS = "answers"
-    QUESTIONS = "questions"
     REFERENCES = "reference answers"
-    JUDGMENTS = "judgments"
+    QUESTIONS = "questions"
+    UNKNOWN = "unknown"
 
 
-def layout_of(columns: Columns) -> Layout | None:
-    fields = columns.key_of.keys()
-    has_prompt = bool(fields & {"prompt", "input", "messages", "turns"})
+def layout_of(columns: Columns, *, rejudge: bool) -> Layout:
+    """With `rejudge`, the two answers of a past judgment count as a pair."""
+    fields, folded = columns.key_of.keys(), set(map(fold, columns.keys))
+    if not rejudge and any(telling <= folded for telling in _REPLY_COLUMNS):
+        return Layout.JUDGMENTS
     if fields >= {"answer_a", "answer_b"} or fields >= {"chosen", "rejected"}:
         return Layout.PAIRS
-    if any(telling <= set(map(fold, columns.keys)) for telling in _JUDGMENT_COLUMNS):
+    if any(telling <= folded for telling in _BATTLE_COLUMNS):
         return Layout.JUDGMENTS
     if fields & {"answer_a", "answer_b", "chosen", "rejected"}:
-        return None
+        return Layout.UNKNOWN
     if fields & {"answer", "choices", "messages"}:
         return Layout.ANSWERS
-    return Layout.QUESTIONS if has_prompt else None
+    return Layout.QUESTIONS if fields & {"prompt", "input", "turns"} else Layout.UNKNOWN

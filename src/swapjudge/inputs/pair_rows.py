@@ -20,6 +20,8 @@ from swapjudge.inputs.texts import (
 from swapjudge.inputs.values import as_id, as_name, as_string
 from swapjudge.pairs import Message, Pair, Side, Text, content_id
 
+_EMPTY: Text = ""
+
 
 def prompt_fields(columns: Columns) -> tuple[str, ...]:
     """The fields that make the prompt. In Alpaca's layout, `input` completes `instruction`."""
@@ -104,7 +106,10 @@ def _texts(
     a: Text | None
     b: Text | None
     if needed:
-        a, b = row.need(sides[0], as_answer, empty=""), row.need(sides[1], as_answer, empty="")
+        a, b = (
+            row.need(sides[0], as_answer, empty=_EMPTY),
+            row.need(sides[1], as_answer, empty=_EMPTY),
+        )
     else:
         a, b = row.get(sides[0], as_answer), row.get(sides[1], as_answer)
     if prompt is None and a and b:

@@ -31,7 +31,7 @@ class Row:
         """Whether the column is there, whatever it holds."""
         return field in self.columns.key_of
 
-    def get(self, field: str, convert: Callable[[Any], T]) -> T | None:
+    def get(self, field: str, convert: Callable[[Any], T | None]) -> T | None:
         """None for an absent column, a null or an empty CSV cell."""
         key_of = self.columns.key_of
         if field not in key_of:
@@ -39,7 +39,7 @@ class Row:
         value = self.cells[key_of[field]]
         if type(value) is not str:
             value = native(value)
-        if value is None or not (self.typed or value.strip()):
+        if value is None or not (self.typed or value):
             return None
         try:
             return convert(value)

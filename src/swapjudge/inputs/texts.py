@@ -38,7 +38,7 @@ def first_reply(conversation: list[Message]) -> int:
     for index, message in enumerate(conversation):
         if message["role"] == "assistant":
             return index
-    raise RowError("the conversation holds no assistant message")
+    raise RowError("holds a conversation without an assistant message")
 
 
 def transcript(text: Text) -> Text:

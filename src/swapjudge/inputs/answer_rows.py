@@ -1,0 +1,106 @@
+"""One row of an answer, question or reference file."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any
+
+from swapjudge.inputs.columns import Columns
+from swapjudge.inputs.pair_rows import prompt_fields, prompt_of
+from swapjudge.inputs.problems import RowError
+from swapjudge.inputs.rows import Row
+from swapjudge.inputs.texts import as_answer, as_prompt, content_of, first_reply, simplest
+from swapjudge.inputs.values import as_id, as_name, native
+from swapjudge.pairs import Text
+
+_QUESTION_FIELDS = frozenset({"id", "prompt_id", "turns", "stratum", "reference"})
+
+
+@dataclass(slots=True, kw_only=True)
+class Entry:
+    """What one row says about one prompt. Each list has an item for each turn."""
+
+    id: str | None
+    prompt_id: str | None
+    stratum: str | None
+    prompts: list[Text]
+    references: list[Text]
+    extra: dict[str, Any]
+    replies: list[Text] = field(default_factory=list)
+
+
+@lru_cache(maxsize=64)
+def question_fields(columns: Columns) -> frozenset[str]:
+    return _QUESTION_FIELDS.union(prompt_fields(columns))
+
+
+@lru_cache(maxsize=64)
+def answer_fields(columns: Columns) -> frozenset[str]:
+    holder = next((name for name in ("answer", "choices") if name in columns.key_of), "messages")
+    return question_fields(columns) | {"model", holder}
+
+
+def question_of(row: Row) -> Entry:
+    entry = _entry(row, question_fields(row.columns))
+    if not entry.prompts:
+        raise RowError("has no prompt")
+    return entry
+
+
+def answer_of(row: Row) -> Entry:
+    entry = _entry(row, answer_fields(row.columns))
+    if row.has("answer") or not (row.has("choices") or row.has("messages")):
+        entry.replies = row.need("answer", _answers, empty=[""])
+    elif row.has("choices"):
+        entry.replies = row.need("choices", _only_choice)
+    else:
+        prompt, reply = row.need("messages", _prompt_and_reply)
+        entry.prompts, entry.replies = [prompt], [reply]
+    if entry.id is None and not entry.prompts:
+        raise RowError("has neither an id nor a prompt, so it cannot be matched")
+    return entry
+
+
+def _entry(row: Row, used: frozenset[str]) -> Entry:
+    prompt = prompt_of(row)
+    return Entry(
+        id=row.get("id", as_id),
+        prompt_id=row.get("prompt_id", as_id),
+        stratum=row.get("stratum", as_name),
+        prompts=row.get("turns", _turns) or ([] if prompt is None else [prompt]),
+        references=row.get("reference", _answers) or [],
+        extra=row.extra(used),
+    )
+
+
+def _turns(value: Any) -> list[Text]:
+    if not isinstance(value, list | tuple):
+        raise RowError("must be a list, with a text for each turn")
+    if any(native(turn) is None for turn in value):
+        raise RowError("has a turn that is null")
+    return [content_of(turn) for turn in value]
+
+
+def _answers(value: Any) -> list[Text]:
+    if isinstance(value, list | tuple) and value and isinstance(value[0], str):
+        return _turns(value)
+    return [as_answer(value)]
+
+
+def _only_choice(value: Any) -> list[Text]:
+    """MT-Bench's `choices`, or those of a chat completion."""
+    if not (isinstance(value, list | tuple) and value and isinstance(value[0], Mapping)):
+        raise RowError("must be a list that holds the answer, as in [{'turns': [...]}]")
+    if len(value) > 1:
+        raise RowError(f"holds {len(value)} answers. Keep the one that is to be judged")
+    choice = value[0]
+    if "message" in choice:
+        return [as_answer(choice["message"])]
+    return _turns(native(choice.get("turns")))
+
+
+def _prompt_and_reply(value: Any) -> tuple[Text, Text]:
+    conversation = as_prompt(value)
+    if isinstance(conversation, str) or not (start := first_reply(conversation)):
+        raise RowError("must hold the user's message and then the assistant's")
+    return simplest(conversation[:start], "user"), simplest(conversation[start:], "assistant")

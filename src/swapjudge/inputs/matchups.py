@@ -1,0 +1,122 @@
+"""Matched answers to pairs: every model against the baseline, or every two."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import combinations
+from typing import Any
+
+from swapjudge.errors import InputError
+from swapjudge.inputs.answer_rows import Entry
+from swapjudge.inputs.matching import Match, matches
+from swapjudge.inputs.problems import Problems, listed, printable, quoted
+from swapjudge.inputs.shelf import Shelf
+from swapjudge.inputs.texts import as_messages
+from swapjudge.pairs import Pair, Text, content_id
+
+
+def matchup_pairs(
+    shelf: Shelf, baseline: str | None, *, skip_unmatched: bool, note: Callable[[str], None]
+) -> Iterator[Pair]:
+    matchups = _matchups(sorted(shelf.answers), baseline)
+    problems = Problems()
+    found = matches(shelf, problems, skip_unmatched=skip_unmatched, note=note)
+    ids = {match.id for match in found}
+    for match in found:
+        answers = {model: shelf.fetch(card) for model, card in match.answers.items()}
+        question = _question(shelf, match, answers, baseline)
+        turns = len(question.prompts)
+        for model, answer in answers.items():
+            if len(answer.replies) != turns:
+                cause = f"has {len(answer.replies)} replies to the {turns} turns of its question"
+                problems.add(match.answers[model].place, cause)
+        turn_ids = [f"{match.id}:{n + 1}" for n in range(turns)] if turns > 1 else [match.id]
+        if turns > 1 and (taken := ids.intersection(turn_ids)):
+            problems.add(match.question.place, f"its turns need the id {listed(taken)}, now in use")
+        if not problems.count:
+            yield from _pairs(turn_ids, question, answers, matchups)
+    problems.check()
+
+
+def _matchups(models: list[str], baseline: str | None) -> list[tuple[str, str]]:
+    """Without a baseline, A is the model whose name sorts first."""
+    if len(models) < 2:
+        raise InputError(
+            f"The input has answers of one model only, {listed(models)}. Give an answer file for "
+            "each model, a model column, or a file of pairs with answer_a and answer_b."
+        )
+    if baseline is None:
+        return list(combinations(models, 2))
+    if baseline not in models:
+        cause = f"--baseline {quoted(baseline)} is none of the models: {listed(models, 100)}."
+        raise InputError(printable(cause))
+    return [(model, baseline) for model in models if model != baseline]
+
+
+def _question(shelf: Shelf, match: Match, answers: dict[str, Entry], baseline: str | None) -> Entry:
+    """All pairs on a prompt share these fields: the questions', else the baseline's, else any."""
+    entries = [answers[model] for model in sorted(answers, key=lambda model: model != baseline)]
+    question = shelf.fetch(match.question)
+    extra = {}
+    if not question.replies:
+        entries.insert(0, question)
+        extra = question.extra
+    references = shelf.fetch(match.reference).replies if match.reference else None
+    return Entry(
+        id=match.id,
+        prompts=question.prompts,
+        prompt_id=_first(entry.prompt_id for entry in entries),
+        stratum=_first(entry.stratum for entry in entries),
+        references=references or _first(entry.references for entry in entries) or [],
+        extra=extra,
+    )
+
+
+def _first(values: Iterable[Any]) -> Any:
+    return next(filter(None, values), None)
+
+
+def _pairs(
+    turn_ids: list[str],
+    question: Entry,
+    answers: dict[str, Entry],
+    matchups: Sequence[tuple[str, str]],
+) -> Iterator[Pair]:
+    prompts, references = question.prompts, question.references
+    prompt_id = question.prompt_id or content_id(prompts[0])
+    if len(prompts) == 1 < len(references):  # several right answers to one question
+        references = ["\n\n".join(text for text in references if isinstance(text, str))]
+    for turn, pair_id in enumerate(turn_ids):
+        texts = {model: _up_to(turn, prompts, entry.replies) for model, entry in answers.items()}
+        has_reference = turn < len(references) and references[turn]
+        reference = _up_to(turn, prompts, references) if has_reference else None
+        extra = question.extra | {"turn": turn + 1} if len(prompts) > 1 else question.extra
+        for a, b in matchups:
+            yield Pair(
+                id=pair_id,
+                prompt_id=prompt_id,
+                prompt=prompts[0],
+                answer_a=texts[a],
+                answer_b=texts[b],
+                model_a=a,
+                model_b=b,
+                stratum=question.stratum,
+                reference=reference,
+                extra=_both(answers[a].extra, answers[b].extra) | extra,
+            )
+
+
+def _up_to(turn: int, prompts: list[Text], replies: list[Text]) -> Text:
+    """One side's own continuation of the first prompt."""
+    if not turn:
+        return replies[0]
+    messages = [*as_messages(replies[0], "assistant")]
+    for later in range(1, turn + 1):
+        messages += as_messages(prompts[later], "user") + as_messages(replies[later], "assistant")
+    return messages
+
+
+def _both(a: dict[str, Any], b: dict[str, Any]) -> dict[str, Any]:
+    """A field on which the sides differ is kept for each, as NAME_a and NAME_b."""
+    extra = {name: value for name, value in a.items() if name in b and b[name] == value}
+    for side, own in (("a", a), ("b", b)):
+        extra |= {f"{name}_{side}": value for name, value in own.items() if name not in extra}
+    return extra

@@ -1,0 +1,40 @@
+"""Holds answers and questions on disk until all files have been read."""
+
+import sys
+from typing import IO, NamedTuple
+
+import orjson
+
+from swapjudge.inputs.answer_rows import Entry
+from swapjudge.inputs.problems import Place
+from swapjudge.pairs import content_id
+
+
+class Card(NamedTuple):
+    """What stays in memory of an entry: enough to match it, and to fetch it."""
+
+    id: str | None
+    prompt: str | None
+    """A hash of the prompt."""
+    place: Place
+    offset: int
+
+
+class Shelf:
+    def __init__(self, file: IO[bytes]) -> None:
+        self.answers: dict[str, list[Card]] = {}
+        self.questions: list[Card] = []
+        self.references: list[Card] = []
+        self._file = file
+        self._size = 0
+
+    def put(self, entry: Entry, place: Place) -> Card:
+        """Everything is put before anything is fetched."""
+        prompt = sys.intern(content_id(*entry.prompts)) if entry.prompts else None
+        card = Card(entry.id and sys.intern(entry.id), prompt, place, self._size)
+        self._size += self._file.write(orjson.dumps(entry, option=orjson.OPT_APPEND_NEWLINE))
+        return card
+
+    def fetch(self, card: Card) -> Entry:
+        self._file.seek(card.offset)
+        return Entry(**orjson.loads(self._file.readline()))
