@@ -1,0 +1,1 @@
+"""The embedded judge: a small language model that runs in this process."""
