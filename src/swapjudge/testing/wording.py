@@ -10,6 +10,7 @@ from swapjudge.testing.exchange import Json, Request, Wording
 from swapjudge.testing.judge import SimulatedJudge, qualities_in
 
 _REASON = "I compared the answers."
+_LEAD = f"{_REASON}\nFinal verdict: [["
 _GRADES = ("A>B", "B>A", "A=B")
 _SLOT = "\ue000"
 _BLANKS = {"string": _REASON, "integer": 1, "number": 1, "boolean": True, "array": []}
@@ -37,21 +38,31 @@ def reply_to(request: Request, judge: SimulatedJudge) -> Wording:
 def _form(request: Request, options: int) -> Form:
     if request._schema is not None:
         return _schema_form(request._schema)
-    prompt = "\n".join(part.text for part in request._parts)
     letters = list(ascii_uppercase[:options])
-    if "[[A>>B]]" in prompt:
-        return Form(f"{_REASON}\nFinal verdict: [[", _GRADES, "]]")
-    if "KANDIDAAT_1" in prompt:
-        tie = ["GELIJK"] if "GELIJK" in prompt else []
+    with_tie = [*letters, "C"] if options == 2 else letters
+    # The earliest part that names a form decides, since the answers after it may quote another.
+    for part in request._parts:
+        if form := _form_named(part.text, letters, with_tie):
+            return form
+    if request.body.get("logprobs") or request._cap == 1:
+        return Form("", letters)
+    return Form(_LEAD, with_tie, "]]")
+
+
+def _form_named(text: str, letters: list[str], with_tie: list[str]) -> Form | None:
+    if "[[A>>B]]" in text:
+        return Form(_LEAD, _GRADES, "]]")
+    if "[[A]]" in text or "[[X]]" in text:
+        lead = "[[" if "nothing else" in text else _LEAD
+        return Form(lead, with_tie if "[[C]]" in text else letters, "]]")
+    if "KANDIDAAT_1" in text:
+        tie = ["GELIJKSPEL"] if "GELIJKSPEL" in text else []
         return Form("Ik heb ze vergeleken.\nWINNAAR: ", ["KANDIDAAT_1", "KANDIDAAT_2", *tie])
-    if "[[A]]" not in prompt:
-        if '"winner"' in prompt:
-            return Form(f'{{"reason": "{_REASON}", "winner": "', [*letters, "tie"], '"}')
-        if request.body.get("logprobs") or request._cap == 1:
-            return Form("", letters)
-    if options == 2 and ("[[C]]" in prompt or "[[A]]" not in prompt):
-        letters.append("C")
-    return Form(f"{_REASON}\nFinal verdict: [[", letters, "]]")
+    if '"winner"' in text:
+        return Form(f'{{"why": "{_REASON}", "winner": "', [*letters, "tie"], '"}')
+    if "single letter" in text:
+        return Form("", with_tie if " C " in text else letters)
+    return None
 
 
 def _schema_form(schema: Json) -> Form:
