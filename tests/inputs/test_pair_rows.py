@@ -98,7 +98,7 @@ def test_ids_never_change_silently(write, read, refusal):
     [
         *[(label, "a") for label in ("A", "model_a", "[[A]]", "Response A", "GPT-4")],
         *[(label, "b") for label in (" b ", "B>>A", "llama")],
-        *[(label, "tie") for label in ("Tie", "tie (bothbad)", "draw")],
+        *[(label, "tie") for label in ("Tie", "tie (bothbad)", "**draw**", "tie.")],
         *[(label, None) for label in (None, "", float("nan"))],
     ],
 )
@@ -115,6 +115,11 @@ def test_a_model_that_meets_itself_gets_two_names(read, notes):
     (pair,) = read([row(model_a="m", model_b="m")])
     assert (pair.model_a, pair.model_b) == ("m (A)", "m (B)")
     assert "meets itself" in notes[0]
+
+
+def test_names_that_differ_only_in_case_get_a_warning(read, notes):
+    read([row(category="Math"), row(category="math")])
+    assert "'Math', 'math' differ only in letter case" in notes[-1]
 
 
 def test_a_baseline_must_be_b_in_a_file_of_pairs(read, refusal):

@@ -20,10 +20,12 @@ _SIDES: tuple[Side, Side] = ("a", "b")
 @lru_cache(maxsize=1024)
 def side_of(label: str, models: Sequence[str], columns: Sequence[str]) -> Side:
     """`models` and `columns` are the names of A's and B's models and answer columns."""
-    word = fold(label).strip("[]")
+    word = fold(label).strip("[]*.")
     sides = {_WORDS[word]} if word in _WORDS else set()
     for names in (models, columns):
-        sides |= {side for side, name in zip(_SIDES, names, strict=True) if fold(name) == word}
+        sides |= {
+            side for side, name in zip(_SIDES, names, strict=True) if fold(name) == fold(label)
+        }
     # Only numbered columns say what a number means: elsewhere 1 is A to some and B to others.
     if [name[-1:] for name in columns] == ["1", "2"]:
         numbered = {f"{noun}{n}": side for noun in _NOUNS for n, side in enumerate(_SIDES, 1)}

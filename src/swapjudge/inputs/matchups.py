@@ -41,7 +41,8 @@ def _matchups(models: list[str], baseline: str | None) -> list[tuple[str, str]]:
     if len(models) < 2:
         raise InputError(
             f"The input has answers of one model only, {listed(models)}. Give an answer file for "
-            "each model, a model column, or a file of pairs with answer_a and answer_b."
+            "each model, a model column, or a file of pairs with answer_a and answer_b. To name "
+            "models after their files, pass `--column model=`."
         )
     if baseline is None:
         return list(combinations(models, 2))

@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import chain, islice
+from itertools import chain, groupby, islice
 from typing import Any
 
 from swapjudge.errors import InputError
@@ -74,6 +74,7 @@ class _Reading:
         self._first_source: dict[Layout, str] = {}
         self._found_fields: set[str] = set()
         self._own_rivals: set[str] = set()
+        self._names: set[str | None] = set()
 
     def read(self, given: Given, layout: Layout | None = None) -> Iterator[Pair]:
         rows = read_rows(
@@ -116,6 +117,7 @@ class _Reading:
         for field, column in self._columns.items():
             if column and field not in self._found_fields:
                 self.problems.add(f"--column {field}={column}", "no input has such a column")
+        self._warn_of_spellings()
         first = self._first_source
         if Layout.PAIRS in first:
             for layout in [layout for layout in first if layout is not Layout.PAIRS]:
@@ -125,6 +127,12 @@ class _Reading:
             self.problems.check()
             raise InputError("The input holds no pairs and no answers.")
         self.problems.check()
+
+    def _warn_of_spellings(self) -> None:
+        names = sorted(filter(None, self._names.union(self.shelf.answers)), key=str.casefold)
+        for _, group in groupby(names, str.casefold):
+            if len(alike := sorted(group)) > 1:
+                self._note(f"{listed(alike)} differ only in letter case, and are counted apart")
 
     def _layout(self, given: Given, head: list[Row]) -> Layout:
         rejudge = "answer_a" in self._columns
@@ -168,6 +176,7 @@ class _Reading:
                 self._own_rivals.add(model)
                 self._note(f"{quoted(model)} meets itself, so its sides are marked (A) and (B)")
         self._identities.add(pair, row)
+        self._names.update((pair.model_a, pair.model_b, pair.stratum))
         return pair
 
     def _shelve(self, row: Row, layout: Layout, model: str) -> None:

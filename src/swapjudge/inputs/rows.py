@@ -52,7 +52,7 @@ class Row:
         if value is not None:
             return value
         if not self.has(field):
-            raise RowError(f"{quoted(field)} is missing")
+            raise RowError(f"{quoted(field)} is missing (or name it: `--column {field}=YOURS`)")
         if self.typed or empty is None:
             state = "null" if self.typed else "empty"
             raise RowError(f"{quoted(self.columns.key_of[field])} is {state}")
