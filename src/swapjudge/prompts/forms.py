@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from os.path import commonprefix
+from itertools import count
 from string import ascii_uppercase
 from typing import Any, Literal, TypeAlias
 
@@ -89,7 +89,7 @@ FORMS: dict[FormName, Form] = {
     "choices": replace(_bracketed(_LETTERS, {}), labels=tuple(_LETTERS)),
     "json": Form(
         written={FIRST: '"winner": "A"', SECOND: '"winner": "B"', TIE: '"winner": "tie"'},
-        pattern=re.compile(r'"(?i:winner)"\s*+:\s*+"([^"\n]{0,24})"'),
+        pattern=re.compile(r'"(?i:winner)"\s*+:\s*+"([^"\n]{0,24})"(?!\s*:|\w)'),
         meaning=_lookup(_PAIRWISE),
         mark='"',
         opening='{"winner": "',
@@ -116,7 +116,10 @@ FORMS: dict[FormName, Form] = {
             SECOND: "WINNAAR: KANDIDAAT_2",
             TIE: "WINNAAR: GELIJKSPEL",
         },
-        pattern=re.compile(r"winnaar[ *_]*+:[\s*_`\[]*+(kandidaat[\\_ ]*+\d++|[a-z]++)", re.I),
+        pattern=re.compile(
+            r"winnaar[ *_]*+:[\s*_`\[]*+(kandidaat[\\_ ]*+\d++|gelijkspel|[a-z]++(?![ *_]*+:))",
+            re.IGNORECASE,
+        ),
         meaning=_lookup(_NUMBERED),
         mark=":",
         hint=re.compile(r":(?<=[rR *_]:)"),
@@ -144,7 +147,8 @@ def form_of(verdict: FormName | OwnVerdicts) -> Form:
     meanings = {text: pick for pick, text in spelled.items() if text}
     if len(meanings) < 2 + bool(verdict.tie):
         raise SettingsError("the verdicts for first, second and tie must differ")
-    opening = re.sub(r"[^\W_]+$", "", commonprefix([verdict.first, verdict.second]))
+    shared = next(n for n in count(1) if verdict.first[:n] != verdict.second[:n]) - 1
+    opening = re.sub(r"[^\W_]+$", "", verdict.first[:shared])
     rests = (text.removeprefix(opening) for text in (verdict.first, verdict.second))
     return Form(
         written={pick: text for text, pick in meanings.items()},

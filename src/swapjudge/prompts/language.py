@@ -15,6 +15,7 @@ CONFLICT = Verdict(problem="conflicting verdicts, none of them final")
 INVALID = Verdict(problem="a verdict that is not one of those asked for")
 
 _REACH = 100
+_MAX_TOKENS = 200
 _DECOR = " \t\r*_`\"'\u201c\u201d\u2018\u2019#>()[]{}$-"
 
 
@@ -28,7 +29,8 @@ def _words(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern, re.IGNORECASE)
 
 
-_THINKING_TAG = _words(r"<(/?)(?:think|thinking|thought|reasoning)>")
+# A tag in backticks, or called a tag, is only being talked about.
+_THINKING_TAG = _words(r"<(/?)(?:think|thinking|thought|reasoning)>(?! (?:tag|block)|`[ .,])")
 _SENTENCE_BREAK = re.compile(r"[.!?][*_\"')]*\s|\n")
 _NOUN = r"(?:(?:answer|assistant|response|option|antwoord)\W+)?"
 _FINAL_WORDS = (
@@ -51,11 +53,11 @@ _WINS = _words(
 )
 _REJECTED_BEFORE = _words(
     r"(?:\b(?:not|never|niet|geen|rather than|instead of|in plaats van|better than|beter dan"
-    r"|superior to|(?:preferred|wins) over)|n't)"
+    r"|superior to|(?:preferred|wins) over|(?:loser|(?:worse|weaker) \w+) is)|n't)"
     rf"(?: (?:be|choose|pick|say|select))?[ *_`\"']*{_NOUN}$"
 )
 _REJECTED_AFTER = _words(
-    r"(?:if|indien|is (?:\w+ly |much )?(?:worse|inferior|slechter)"
+    r"(?:if|indien|of (?:kandidaat\w*|gelijkspel)|is (?:\w+ly |much )?(?:worse|inferior|slechter)"
     r"|is (?:not|niet) (?:the )?(?:better|winner|beter))\b"
 )
 _QUOTED = _words(
@@ -63,6 +65,7 @@ _QUOTED = _words(
     r"[^\"\u201c`.\n]*[\"\u201c`][^\"\u201d`\n]*$"
 )
 _SECOND_THOUGHTS = _words(r"\b(?:wait|actually|correction|second thoughts?|I mean|wacht|toch)\b")
+_QUALIFIED = _words(r"(?:for|on|in|voor)\b")
 _ALTERNATIVE = _words(r"\W*(?:(?:or|and|vs|of|en)\W*)?")
 
 
@@ -72,51 +75,54 @@ def without_thinking(text: str) -> str:
     start = 0
     opened: re.Match[str] | None = None
     for tag in _THINKING_TAG.finditer(text):
-        if tag[1]:
-            kept = [*kept[-1:], text[start : opened.start()]] if opened else []
-            start, opened = tag.end(), None
-        elif not opened:
-            opened = tag
-    # In the middle of a sentence, an unclosed tag is only being talked about.
-    if opened and not re.search(r"\w [`\"']?$", _before(text, opened.start())):
-        return "".join(kept) + text[start : opened.start()]
-    return "".join(kept) + text[start:]
+        if not tag[1]:
+            opened = opened or tag
+            continue
+        if opened:
+            kept.append(text[start : opened.start()])
+        else:
+            kept.clear()
+        start, opened = tag.end(), None
+    return "".join(kept) + text[start : opened.start() if opened else None]
 
 
 def decide(text: str, tokens: Sequence[Token]) -> Verdict:
     """The explicit final verdict, else the only one, else a problem."""
+    # Of a flood of tokens, the early ones can only contest: one of each kind will do.
+    early = {token.verdict: token for token in tokens[:-_MAX_TOKENS]}
+    tokens = [*sorted(early.values()), *tokens[-_MAX_TOKENS:]]
     meant = [token for token in tokens if not _is_rejected(text, token)]
-    if not meant:
-        return NO_VERDICT
-    for place in reversed(range(len(meant))):
-        if _is_explicit(text, meant[place]):
-            return _unless_contested(text, meant, place)
     valid = [token for token in meant if token.verdict is not INVALID]
-    if not valid or _FINAL_LABEL.search(text, valid[-1].end):
+    end = valid[-1].end if valid else 0
+    if any(token.start >= end and _is_explicit(text, token) for token in meant):
+        return INVALID
+    if not valid or _FINAL_LABEL.search(text, end):
         return NO_VERDICT
+    for token in reversed(valid):
+        if _is_explicit(text, token):
+            return CONFLICT if _is_contested(text, token, valid) else token.verdict
     alone = [token for token in valid if _has_own_line(text, token)]
     heads_reply = alone and not text[: alone[0].start].strip(_DECOR + "\n")
     if heads_reply and not _SECOND_THOUGHTS.search(text):
         valid = alone
-    verdicts = {token.verdict for token in valid}
-    return verdicts.pop() if len(verdicts) == 1 else CONFLICT
+    if len({token.verdict.option for token in valid}) > 1:
+        return CONFLICT
+    return min((token.verdict for token in valid), key=lambda verdict: verdict.strong)
 
 
-def _unless_contested(text: str, tokens: Sequence[Token], place: int) -> Verdict:
-    chosen = tokens[place]
-    rivals = [token for token in tokens if token.verdict not in (chosen.verdict, INVALID)]
+def _is_contested(text: str, chosen: Token, tokens: Sequence[Token]) -> bool:
+    rivals = [token for token in tokens if token.verdict.option != chosen.verdict.option]
     earlier = [token for token in rivals if token.start < chosen.start]
     later = rivals[len(earlier) :]
     if earlier and _ALTERNATIVE.fullmatch(text, earlier[-1].end, chosen.start):
-        return CONFLICT
+        return True
     if later and (
         _ALTERNATIVE.fullmatch(text, chosen.end, later[0].start)
+        or _QUALIFIED.match(_after(text, chosen.end))
         or _SECOND_THOUGHTS.search(text, chosen.end, later[-1].start)
     ):
-        return CONFLICT
-    if not _is_final(text, chosen) and any(_is_final(text, token) for token in earlier):
-        return CONFLICT
-    return chosen.verdict
+        return True
+    return not _is_final(text, chosen) and any(_is_final(text, token) for token in earlier)
 
 
 def _before(text: str, start: int) -> str:
@@ -128,12 +134,13 @@ def _after(text: str, end: int) -> str:
 
 
 def _is_rejected(text: str, token: Token) -> bool:
-    """Denied, beaten in a comparison, conditional, or quoted from an answer."""
+    """Denied, beaten in a comparison, conditional, quoted from an answer, or a heading."""
     before = _before(text, token.start)
     return bool(
         _REJECTED_BEFORE.search(before[-40:])
         or _REJECTED_AFTER.match(_after(text, token.end))
         or _QUOTED.search(before)
+        or (before.endswith("# ") and text.startswith(":", token.end))
     )
 
 

@@ -33,9 +33,13 @@ class Prompt:
         self._shapes: dict[tuple[int, bool], _Shape] = {}
         self._reply_forms: dict[int, ReplyForm] = {}
         self._shared = self._shared_messages()
-        self.uses_reference = (
-            not self._is_function and REFERENCE in self._shape(2, True).layout.slots
-        )
+        self.uses_reference = self.needs_reference = False
+        if not self._is_function:
+            bare, full = (self._shape(2, reference).layout for reference in (False, True))
+            self.uses_reference = REFERENCE in full.slots
+            # The template has no other wording for a pair without one, and would show a gap.
+            same_wording = "".join(bare.pieces).split() == "".join(full.pieces).split()
+            self.needs_reference = self.uses_reference and same_wording
         self.expected = self._expected()
 
     def question(

@@ -16,6 +16,8 @@ LEVEL = Verdict(problem="several options are equally likely")
 
 MIN_LABEL_MASS = 0.05
 
+_PLAIN_LEADS = ("\n", ". ", ": ", "verdict is ", "winner is ", "\n**", ": **", ":** ")
+
 
 class Reader:
     def __init__(self, form: Form) -> None:
@@ -24,9 +26,10 @@ class Reader:
         self._json = form is FORMS["json"]
         # The usual reply ends in a verdict just as it was asked for, and needs no parsing.
         self._endings = {
-            text: verdict
+            text + close: verdict
             for verdict, text in form.written.items()
             if [token.verdict for token in form.tokens(text)] == [verdict]
+            for close in ("", ".", "**")
         }
         self._lead = next(iter(form.written.values()))[:2] if form.mark else ""
         self._places = {label.upper(): place for place, label in enumerate(form.labels)}
@@ -56,7 +59,7 @@ class Reader:
             return EMPTY
         start = text.find(self._lead)
         verdict = self._endings.get(text[start:])
-        if verdict and (start == 0 or text.endswith(("\n", ". ", ": "), 0, start)):
+        if verdict and (start == 0 or text.endswith(_PLAIN_LEADS, 0, start)):
             return verdict
         if self._json and (verdict := self._read_object(text)):
             return verdict

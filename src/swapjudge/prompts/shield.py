@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
-from swapjudge.pairs import Text
+from swapjudge.pairs import Message, Text
 from swapjudge.prompts.forms import Form
 from swapjudge.prompts.language import INVALID
 
@@ -25,9 +26,11 @@ class Shield:
         self._fences: set[str] = set()
         self._markers: dict[str, re.Pattern[str]] = {}
         for line in _lines_beside_slots(pieces):
+            if self._tag.search(line):
+                continue
             if fence := _FENCE.fullmatch(line):
                 self._fences.add(fence[1])
-            elif _is_marker(marker := line.strip("\"' ")) and not self._tag.search(marker):
+            elif _is_marker(marker := line.strip("\"' ")):
                 # A label or a heading is only one where a line begins.
                 anchor = r"^[ \t]*+" if marker[0].isalnum() or marker[0] == "#" else ""
                 ending = r"\b" if marker[-1].isalnum() else ""
@@ -37,12 +40,11 @@ class Shield:
     def show(self, text: Text) -> str:
         if not isinstance(text, str):
             return self._conversation(text)
-        if "<" in text:
+        if "<" in text and ">" in text:
             text = self._tag.sub(r"<\\", text)
         if self._markers:
             text = self._without_markers(text)
-        if self._form and self._form.mark in text:
-            tokens = self._form.tokens(text)
+        if self._form and self._form.mark in text and (tokens := self._form.tokens(text)):
             text = _broken(text, [(t.start, t.end) for t in tokens if t.verdict is not INVALID])
         return text
 
@@ -55,8 +57,7 @@ class Shield:
                 pieces = [(fence[0] * (longest + 1)).join(run.split(piece)) for piece in pieces]
         return pieces
 
-    def _conversation(self, turns: Text) -> str:
-        assert not isinstance(turns, str)
+    def _conversation(self, turns: list[Message]) -> str:
         if len(turns) == 1 and turns[0]["role"] in ("user", "assistant"):
             return self.show(turns[0]["content"])
         return "\n".join(
@@ -74,13 +75,13 @@ class Shield:
 
 
 def _lines_beside_slots(pieces: Sequence[str]) -> Iterator[str]:
-    """The two lines on either side of each slot, as a heading may stand above a fence."""
-    for place, piece in enumerate(pieces):
-        lines = [line.strip() for line in piece.splitlines() if line.strip()]
-        if place > 0:
-            yield from lines[:2]
-        if place < len(pieces) - 1:
-            yield from lines[-2:]
+    """The line on either side of each slot, and the next too if the first has no words."""
+    stripped = [[line.strip() for line in piece.splitlines() if line.strip()] for piece in pieces]
+    for before, after in pairwise(stripped):
+        for outwards in (before[::-1], after):
+            yield from outwards[:1]
+            if outwards and not any(map(str.isalnum, _FENCE.sub("", outwards[0]))):
+                yield from outwards[1:2]
 
 
 def _is_marker(line: str) -> bool:

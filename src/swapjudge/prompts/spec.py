@@ -163,7 +163,8 @@ def _check_verdicts(spec: PromptSpec, *, pattern_in_file: bool) -> None:
     if TIE not in written and any(example.label == "tie" for example in spec.examples):
         raise TemplateError("an example is labelled tie, but this prompt allows no tie", "verdict")
     sample = next(iter(written.values()))
-    if spec.examples and pattern_in_file and not form.tokens(sample):
+    asked_for = sample in spec.system + spec.template
+    if spec.examples and not asked_for and not form.tokens(sample):
         raise TemplateError(
             f"examples would end in {sample}, which the pattern does not read: "
             'say how to write them with verdict = { first = "...", second = "..." }',

@@ -21,6 +21,7 @@ _FOREIGN_NAMES = {
     "criteria": r"rubric|criterion",
     "options": r"choices",
 }
+_HANDS_OFF = "a template may not alter, cut or test a text"
 _SLOT_MARK = re.compile(r"\0slot (\d+)\0")
 
 
@@ -48,9 +49,7 @@ class _Slot:
         self._index = index
 
     def _refuse(self, *_: object) -> NoReturn:
-        raise SettingsError(
-            f"a template may not alter, cut or test a text: write just {{{{ {self._name} }}}}"
-        )
+        raise SettingsError(f"{_HANDS_OFF}: write just {{{{ {self._name} }}}}")
 
     def __bool__(self) -> bool:
         return self._index == REFERENCE or self._refuse()
@@ -82,7 +81,7 @@ def slots_in(source: str, allowed: tuple[str, ...], key: str) -> set[str]:
         raise TemplateError("it is nested too deeply", key) from None
     # These capture printed text, and could then change it unseen.
     for block in tree.find_all((nodes.FilterBlock, nodes.AssignBlock, nodes.Macro, nodes.Block)):
-        message = "a template may not alter a text, so filter, set, block and macro blocks are out"
+        message = f"{_HANDS_OFF}, so it takes no filter, set, block or macro blocks"
         raise TemplateError(message, key, block.lineno)
     for node in tree.find_all(nodes.Name):
         if node.name in used and node.name not in allowed:
@@ -120,7 +119,8 @@ def render(source: str, key: str, **values: object) -> str:
     except Exception as error:  # a template can raise whatever an expression can
         frames = walk_tb(error.__traceback__)
         lines = [line for frame, line in frames if frame.f_code.co_filename == "<template>"]
-        raise TemplateError(str(error), key, lines[-1] if lines else 1) from None
+        cause = _HANDS_OFF if _Slot.__name__ in str(error) else str(error)
+        raise TemplateError(cause, key, lines[-1] if lines else 1) from None
 
 
 def lay_out(source: str, criteria: str | None, *, options: int, reference: bool) -> Layout:
