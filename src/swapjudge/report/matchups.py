@@ -26,6 +26,7 @@ class Meetings:
 
 
 def meetings(evidence: Evidence) -> Meetings:
+    """Of `canonical` evidence."""
     size = len(evidence.models)
     a, b = evidence.model.astype(np.int64).T
     keys, index = np.unique(np.minimum(a, b) * size + np.maximum(a, b), return_inverse=True)
@@ -116,8 +117,7 @@ class Contests:
         first = scores.first_scores(evidence) if self.calibrated is None else self.calibrated
         ab, ba = scores.for_a(first).T
         one_pass = scores.or_identical(np.where(np.isnan(ab), ba, ab), evidence)
-        both = np.where(scores.swapped(evidence), scores.policy_scores(evidence, "average"), np.nan)
-        return self.corrected(one_pass, both)
+        return self.corrected(one_pass, scores.both_orders(evidence))
 
 
 def win_rates(contests: Contests) -> list[WinRate]:

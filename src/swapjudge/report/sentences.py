@@ -1,8 +1,17 @@
 """The few plain sentences that every format opens or ends with."""
 
-from swapjudge.report.summary import Matchup, Summary
-from swapjudge.report.text import against, count, name, p_value, percent, plain, round_percent
-from swapjudge.stats.estimates import ALPHA, Estimate
+from swapjudge.report.summary import UNSOUND, Matchup, Summary
+from swapjudge.report.text import (
+    against,
+    count,
+    name,
+    names,
+    p_value,
+    percent,
+    plain,
+    round_percent,
+)
+from swapjudge.stats.estimates import Estimate
 
 _STOPPED = {
     "budget": "the budget is spent",
@@ -15,7 +24,9 @@ _STOPPED = {
 
 
 def sentences(summary: Summary) -> list[str]:
-    return list(filter(None, [coverage(summary), decision(summary), trust(summary)]))
+    return list(
+        filter(None, [coverage(summary), decision(summary), by_labels(summary), trust(summary)])
+    )
 
 
 def coverage(summary: Summary) -> str | None:
@@ -50,7 +61,7 @@ def _duel(matchup: Matchup, *, provisional: bool) -> str:
     if rate.value < 0.5:
         a, b = b, a
         rate = Estimate.of(1 - rate.value, 1 - rate.high, 1 - rate.low)
-    figure = f"{percent(rate.value)} (95% interval {percent(rate.low)} to {percent(rate.high)})"
+    figure = _figure(rate)
     if matchup.basis == "confounded":
         return (
             f"No winner can be named: {a} scores {figure} against {b}, but in one fixed order, "
@@ -69,11 +80,47 @@ def _duel(matchup: Matchup, *, provisional: bool) -> str:
 
 
 def _field(summary: Summary) -> str:
-    decided = sum(matchup.winner is not None for matchup in summary.matchups)
+    matchups = summary.matchups
+    if all(matchup.basis in UNSOUND for matchup in matchups if matchup.judged):
+        if any(matchup.basis == "approximate" for matchup in matchups):
+            return "The win rates are approximate, from a calibration curve, and name no winner."
+        return "No winner can be named: in one fixed order, quality is confounded with position."
+    decided = sum(matchup.winner is not None for matchup in matchups)
     return (
-        f"{decided:,} of {len(summary.matchups):,} matchups {'has' if decided == 1 else 'have'} "
-        "a clear winner, allowing for their number."
+        f"{_leader(summary)}{decided:,} of {len(matchups):,} matchups "
+        f"{'has' if decided == 1 else 'have'} a clear winner, allowing for their number."
     )
+
+
+def _leader(summary: Summary) -> str:
+    ratings = summary.ratings
+    if not ratings or ratings[-1].group > 1 or any(m.basis in UNSOUND for m in summary.matchups):
+        return ""
+    top, *level = [rating.model for rating in ratings if rating.best_rank == 1 or rating.rank == 1]
+    if not level:
+        provisionally = "provisionally " * (summary.valid is False)
+        return f"{name(top)} is {provisionally}the best of {len(ratings):,} models. "
+    if ratings[1].rank == 1:
+        return "No model leads. "
+    return f"{name(top)} has the highest rating, but {names(level)} may be as good. "
+
+
+def by_labels(summary: Summary) -> str | None:
+    if len(summary.matchups) != 1 or not summary.labels:
+        return None
+    (matchup,) = summary.matchups
+    if matchup.label_corrected is None:
+        return None
+    labelled = summary.labels.labelled
+    proviso = ", if they are a random part of the pairs" * (labelled < summary.pairs.judged)
+    return (
+        f"By the {count(labelled, 'label')}{proviso}, the win rate of {name(matchup.model_a)} is "
+        f"{_figure(matchup.label_corrected)}."
+    )
+
+
+def _figure(rate: Estimate) -> str:
+    return f"{percent(rate.value)} (95% interval {percent(rate.low)} to {percent(rate.high)})"
 
 
 def trust(summary: Summary) -> str | None:
@@ -90,8 +137,10 @@ def trust(summary: Summary) -> str | None:
         verdict = f"The judge is {'valid' if summary.valid else 'not valid'} on this data: {agree}."
         if summary.consistency.low < threshold < summary.consistency.high:
             verdict += " More pairs could change that."
+        if summary.valid and summary.nearly_always_ties:
+            verdict += " But it nearly always ties, so that means little."
     position = summary.first_position
-    if position is None or position.p >= ALPHA:
+    if position is None or not summary.asymmetric:
         return verdict
     side = "first" if position.value > 0.5 else "second"
     share = percent(max(position.value, 1 - position.value))

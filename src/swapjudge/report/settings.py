@@ -41,7 +41,7 @@ class ReportSettings(BaseModel):
     )
     calibration_method: Literal["auto", "platt", "isotonic"] = Field(
         default="auto",
-        description="The calibration curve; auto takes the one with the lower held-out Brier score.",
+        description="The calibration curve; auto takes the lower held-out Brier score.",
     )
     min_labels: int = Field(
         default=100,

@@ -1,42 +1,146 @@
 """Evidence to a summary."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from swapjudge.evidence import Evidence
+from swapjudge.evidence import Evidence, Floats
+from swapjudge.report.calibration import apply_saved, check_calibration, fit_calibration
+from swapjudge.report.cautions import cautions
 from swapjudge.report.gates import gates
-from swapjudge.report.matchups import Contests, matchups, meetings
+from swapjudge.report.matchups import Contests, matchups, meetings, win_rates
 from swapjudge.report.sentences import sentences
 from swapjudge.report.settings import ReportSettings
-from swapjudge.report.summary import Facts, Summary
+from swapjudge.report.summary import (
+    MAX_STRATUM_MATCHUPS,
+    UNSOUND,
+    Calibration,
+    Facts,
+    Stratum,
+    Summary,
+    Tally,
+)
 from swapjudge.report.tallies import pass_table, tallies
 from swapjudge.stats import scores
-from swapjudge.stats.estimates import Groups
+from swapjudge.stats.canonical import canonical
+from swapjudge.stats.estimates import Groups, Rates, count_prompts, settled
+from swapjudge.stats.length import control_for, length_bias, length_gap
+from swapjudge.stats.ratings import MAX_MODELS, Games, Ratings, bradley_terry
+from swapjudge.swap import Order, Policy
 
 __all__ = ["Facts", "summarize"]
 
 
-def summarize(evidence: Evidence, facts: Facts, settings: ReportSettings) -> Summary:
+def summarize(
+    evidence: Evidence,
+    facts: Facts,
+    settings: ReportSettings,
+    calibration: Calibration | None = None,
+) -> Summary:
+    """`calibration` is an earlier summary's, for the pairs that this run judged in one order."""
+    saved = calibration and check_calibration(calibration, facts.judge_fingerprint)
+    evidence = canonical(evidence)
     (tally,) = tallies(evidence, Groups.of(evidence.cluster), facts.order, settings.min_consistency)
-    policy = "average" if tally.outcomes.single else settings.on_flip
+    if saved and tally.outcomes.single:
+        calibrated = apply_saved(evidence, saved)
+    else:
+        calibrated = fit_calibration(evidence, facts, settings)
+
+    policy = "average" if _one_order(tally, facts.order) else settings.on_flip
     met = meetings(evidence)
     groups = Groups.of(evidence.cluster, met.index, len(met.models))
-    results = matchups(
-        Contests(evidence, groups, met.models, met.turned, facts.order, policy, None), {}
+    contests = Contests(
+        evidence, groups, met.models, met.turned, facts.order, policy, calibrated.passes
     )
+    gap = length_gap(evidence.length)
+    results = matchups(contests, _other_rates(contests, tally, gap))
+    ratings = _ratings(evidence, policy, tally)
     checks = gates(tally, results, settings)
+    picks = scores.picks(evidence)
+    balanced = facts.order == "random" or not tally.outcomes.single
     summary = Summary(
         **dict(tally),
         **vars(facts),
         sentences=[],
         policy=policy,
         min_consistency=settings.min_consistency,
-        prompts=len(np.unique(evidence.cluster[scores.judged(evidence)])),
-        flagged=int(evidence.flagged.sum()),
+        prompts=count_prompts(evidence.cluster[scores.judged(evidence)]),
+        flagged=np.count_nonzero(evidence.flagged),
+        tie_rate=settled((picks[~np.isnan(picks)] == 0.5).mean()) if tally.pairs.judged else None,
         passes=pass_table(evidence),
         matchups=results,
-        strata=[],
+        ratings=ratings.ratings,
+        position_advantage=ratings.position,
+        length=length_bias(gap, scores.first_scores(evidence), evidence.cluster, balanced=balanced),
+        calibration=calibrated.section,
+        strata=_strata(contests, settings.min_consistency),
         gates=checks,
         passed=all(gate.passed for gate in checks),
         check=settings.check,
     )
-    return summary.model_copy(update={"sentences": sentences(summary)})
+    words = {"sentences": sentences(summary), "warnings": [*facts.warnings, *cautions(summary)]}
+    return summary.model_copy(update=words)
+
+
+def _one_order(tally: Tally, order: Order) -> bool:
+    """A few imported pairs that lack an order do not cost the rest their policies."""
+    return tally.outcomes.single > (tally.outcomes.swapped if order == "both" else 0)
+
+
+def _other_rates(contests: Contests, tally: Tally, gap: Floats) -> dict[str, Rates]:
+    evidence, rates = contests.evidence, {}
+    if tally.asymmetric or tally.outcomes.single:
+        rates["raw"] = contests.raw
+        if contests.by_curve:
+            rates["calibrated"] = contests.by_curve
+    # The next two are plain means of the passes, so position must cancel in those.
+    level = np.isin(contests.basis, ("corrected", *UNSOUND), invert=True) & (contests.judged > 0)
+    if evidence.strong.any():
+        rates["graded"] = contests.rates(*scores.graded_scores(evidence)).where(level)
+    score = contests.for_a(scores.policy_scores(evidence, contests.policy))
+    if (np.abs(gap[~np.isnan(score)]) > 0).any() and level.any():
+        gap = np.where(level[contests.groups.index], np.where(contests.turned, -gap, gap), np.nan)
+        rates["length_controlled"] = control_for(gap, score, contests.groups).rates
+    if tally.labels:
+        average = scores.policy_scores(evidence, "average")
+        rates["label_corrected"] = contests.corrected(average, evidence.label)
+    return rates
+
+
+def _ratings(evidence: Evidence, policy: Policy, tally: Tally) -> Ratings:
+    """None for two models, whose win rate says it all."""
+    if not (tally.pairs.judged and 2 < len(evidence.models) <= MAX_MODELS):
+        return Ratings(ratings=[], position=None)
+    if policy == "average" and tally.outcomes.single:
+        passes = scores.for_a(scores.first_scores(evidence))
+        table = np.column_stack(
+            [passes, scores.or_identical(np.full(len(passes), np.nan), evidence)]
+        )
+        row, column = np.nonzero(~np.isnan(table))
+        score, side = table[row, column], np.array([1, -1, 0])[column]
+    else:
+        row, score = np.arange(len(evidence)), scores.policy_scores(evidence, policy)
+        side = np.zeros_like(row)
+    a, b = evidence.model[row].T
+    weight = 1 / np.bincount(row)[row]
+    return bradley_terry(Games(a, b, score, weight, side, evidence.cluster[row]), evidence.models)
+
+
+def _strata(contests: Contests, threshold: float) -> list[Stratum]:
+    evidence, size = contests.evidence, contests.groups.size
+    if not any(stratum is not None for stratum in evidence.strata):
+        return []
+    groups = Groups.of(evidence.cluster, evidence.stratum, len(evidence.strata))
+    strata = [
+        Stratum(**dict(tally), stratum=name, matchups=[])
+        for name, tally in zip(
+            evidence.strata, tallies(evidence, groups, contests.order, threshold), strict=True
+        )
+    ]
+    keys, index = np.unique(groups.index * size + contests.groups.index, return_inverse=True)
+    if len(keys) <= MAX_STRATUM_MATCHUPS:
+        cells = Groups.of(evidence.cluster, index, len(keys))
+        within = replace(contests, groups=cells, models=contests.models[keys % size])
+        for stratum, rate in zip((keys // size).tolist(), win_rates(within), strict=True):
+            strata[stratum].matchups.append(rate)
+    return strata

@@ -7,8 +7,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
-from swapjudge.stats.estimates import Estimate, Record
+from swapjudge.stats.calibration import Curve
+from swapjudge.stats.estimates import ALPHA, Estimate, Record
+from swapjudge.stats.labels import Labels
+from swapjudge.stats.length import LengthBias
 from swapjudge.stats.position import FirstPosition
+from swapjudge.stats.ratings import Rating
 from swapjudge.swap import Order, Policy
 
 Status: TypeAlias = Literal[
@@ -20,6 +24,8 @@ Basis: TypeAlias = Literal["swapped", "random", "corrected", "approximate", "con
 share; a calibration curve alone; nothing. The last two name no winner and pass no gate."""
 
 UNSOUND: tuple[Basis, ...] = ("approximate", "confounded")
+MAX_STRATUM_MATCHUPS = 25_000
+_NEARLY_ALWAYS = 0.8
 
 
 class Cost(Record):
@@ -123,11 +129,44 @@ class Tally(Record):
     consistency: Estimate | None
     first_position: FirstPosition | None
     valid: bool | None
+    labels: Labels | None
+
+    @property
+    def asymmetric(self) -> bool:
+        """The judge's preference for one position is significant."""
+        return self.first_position is not None and self.first_position.p < ALPHA
 
 
 class Stratum(Tally):
     stratum: str | None
     matchups: list[WinRate]
+
+
+class CalibrationPoint(Record):
+    """Passes of about one score, and their mean target."""
+
+    score: float
+    observed: float
+    passes: int
+
+
+class Calibration(Record):
+    """From one pass's score to the chance that the first-shown answer is the better."""
+
+    judge: str
+    judge_fingerprint: str
+    saved: bool = False
+    """It comes from an earlier run, and so do its figures."""
+    target: Literal["labels", "both orders"]
+    pairs: int
+    curve: Curve
+    brier_before: float
+    brier_after: float
+    """Held out by prompt."""
+    first_before: float | None
+    first_after: float | None
+    """The first-shown answer's mean score, held out; None if the order was never varied."""
+    points: list[CalibrationPoint]
 
 
 class Gate(Record):
@@ -157,10 +196,18 @@ class Summary(Tally):
     """Distinct prompts among the judged pairs."""
     flagged: int
     """Pairs in which an answer holds a verdict token."""
+    tie_rate: float | None
+    """The share of verdicts that are a tie."""
     problems: dict[str, int]
     passes: list[list[int]]
     """Swapped pairs by pick (first, second, tie): pass 1 down, pass 2 across."""
     matchups: list[Matchup]
+    ratings: list[Rating]
+    """For three models or more, by group and rank."""
+    position_advantage: Estimate | None
+    """The ratings' position term in a one-order run, in Elo points."""
+    length: LengthBias | None
+    calibration: Calibration | None
     strata: list[Stratum]
     cost: Cost
     gates: list[Gate]
@@ -168,3 +215,22 @@ class Summary(Tally):
     """Every gate passed."""
     check: bool
     """A failed gate is to be the exit status."""
+
+    @property
+    def models(self) -> set[str]:
+        return {model for m in self.matchups for model in (m.model_a, m.model_b)}
+
+    @property
+    def baseline(self) -> str | None:
+        """The model that is B in each of several matchups."""
+        opponents = {matchup.model_b for matchup in self.matchups}
+        return opponents.pop() if len(opponents) == 1 < len(self.matchups) else None
+
+    @property
+    def one_order(self) -> bool:
+        """The win rates rest on pairs judged in one order."""
+        return self.policy == "average" and self.outcomes.single > 0
+
+    @property
+    def nearly_always_ties(self) -> bool:
+        return self.tie_rate is not None and self.tie_rate >= _NEARLY_ALWAYS

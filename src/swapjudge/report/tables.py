@@ -1,10 +1,41 @@
 """A summary as tables of plain text, which the terminal and Markdown both lay out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from swapjudge.report import text
-from swapjudge.report.summary import Summary
+from swapjudge.report.summary import Calibration, Cost, Matchup, Summary
+from swapjudge.report.text import (
+    MISSING,
+    count,
+    dollars,
+    name,
+    p_value,
+    percent,
+    plain,
+    point,
+    rate,
+    span,
+)
+from swapjudge.stats.estimates import Estimate
+from swapjudge.swap import POLICIES
+
+_PROBLEMS = 3
+_OUTCOMES = {
+    "a": "A wins",
+    "b": "B wins",
+    "tie": "ties",
+    "first": "first both times",
+    "second": "second both times",
+    "partial": "ties in one order",
+    "single": "one order only",
+}
+_OTHER_RATES = {
+    "raw": "raw passes",
+    "calibrated": "calibrated (approximate)",
+    "graded": "graded",
+    "length_controlled": "length-controlled",
+    "label_corrected": "label-corrected",
+}
 
 
 @dataclass(frozen=True)
@@ -19,8 +50,166 @@ class Table:
 
 
 def tables(summary: Summary, limit: int) -> list[Table]:
+    """Each has at most `limit` rows of matchups, models or strata, and says what it leaves out."""
+    result = [Table("Run", (), list(_run(summary))), Table("Judge", (), list(_judge(summary)))]
+    if summary.pairs.judged:
+        single = len(summary.matchups) == 1
+        result += [
+            _duel(summary, summary.matchups[0]) if single else _matchups(summary, limit),
+            _ratings(summary, limit),
+            _strata(summary, limit),
+        ]
+    return [table for table in result if table.rows]
+
+
+def _left_out(total: int, limit: int, what: str) -> str:
+    return f"{total - limit:,} more {what} in summary.json." if total > limit else ""
+
+
+def _run(summary: Summary) -> Iterator[tuple[str, str]]:
+    parameters = ", ".join(f"{key} {value}" for key, value in summary.parameters.items())
+    yield "judge", name(summary.judge) + (f" ({plain(parameters, 100)})" if parameters else "")
+    pairs = ", ".join(f"{n:,} {kind}" for kind, n in summary.pairs if n or kind == "total")
+    yield "pairs", pairs + (f"; {count(summary.prompts, 'prompt')}" if summary.prompts else "")
+    if summary.pairs.judged:
+        yield "outcomes", ", ".join(f"{_OUTCOMES[key]} {n:,}" for key, n in summary.outcomes if n)
+    problems = sorted(summary.problems.items(), key=lambda item: (-item[1], item[0]))
+    for problem, passes in problems[:_PROBLEMS]:
+        yield "problem", f"{passes:,} x {plain(problem, 300)}"
+    if more := _left_out(len(problems), _PROBLEMS, "kinds"):
+        yield "problem", more
+    if summary.cost.calls or summary.cost.unconfirmed_usd:
+        yield "cost", _cost(summary.cost)
+
+
+def _cost(cost: Cost) -> str:
+    money = "price unknown" if cost.usd is None else dollars(cost.usd)
+    if cost.budget_usd is not None:
+        money += f" of {dollars(cost.budget_usd)}"
+    if cost.unconfirmed_usd:
+        money += f", and up to {dollars(cost.unconfirmed_usd)} unconfirmed"
+    cached = f" ({cost.cache_read_tokens:,} cached)" if cost.cache_read_tokens else ""
+    thought = f" ({cost.reasoning_tokens:,} reasoning)" if cost.reasoning_tokens else ""
+    tokens = f"{cost.input_tokens:,} tokens in{cached}, {cost.output_tokens:,} out{thought}"
+    return f"{money}; {count(cost.calls, 'call')}; {tokens}"
+
+
+def _judge(summary: Summary) -> Iterator[tuple[str, str]]:
+    if summary.consistency:
+        yield "consistency", f"{rate(summary.consistency)}, {'not ' * (not summary.valid)}valid"
+    if position := summary.first_position:
+        yield "first position", f"{rate(position)}, {p_value(position.p)}"
+    if length := summary.length:
+        shown = f"{point(length.longer_shown_first)} first, {point(length.longer_shown_second)}"
+        yield "longer answer", f"{rate(length.longer)}; {shown} second"
+    if labels := summary.labels:
+        yield "accuracy", f"{rate(labels.accuracy)} a pass, on {count(labels.labelled, 'label')}"
+        if labels.accuracy_swapped:
+            yield "both orders", f"{rate(labels.accuracy_swapped)} accurate"
+        if kappa := labels.kappa:
+            yield "kappa", f"{kappa.value:.2f} ({kappa.low:.2f} to {kappa.high:.2f})"
+    if summary.calibration and (summary.asymmetric or summary.outcomes.single):
+        yield from _calibration(summary.calibration)
+
+
+def _calibration(fit: Calibration) -> Iterator[tuple[str, str]]:
+    source = " of an earlier run" if fit.saved else ""
+    yield (
+        "calibration",
+        f"{fit.curve.method}, to {fit.target} on {count(fit.pairs, 'pair')}{source}",
+    )
+    yield "held-out Brier", f"{fit.brier_before:.3f} raw, {fit.brier_after:.3f} calibrated"
+    if fit.first_before is not None and fit.first_after is not None:
+        yield (
+            "first's score",
+            f"{percent(fit.first_before)} raw, {percent(fit.first_after)} calibrated",
+        )
+
+
+def _duel(summary: Summary, matchup: Matchup) -> Table:
+    if summary.one_order:
+        rates = {f"average ({matchup.basis})": matchup.win_rate}
+    else:
+        rates = {
+            f"--on-flip {policy}{' (reported)' * (policy == summary.policy)}": value
+            for policy, value in matchup.by_policy
+        }
+    rates |= {label: getattr(matchup, field) for field, label in _OTHER_RATES.items()}
+    if matchup.raw == matchup.by_policy.average:
+        del rates[_OTHER_RATES["raw"]]
+    rows = [(label, point(value), span(value)) for label, value in rates.items() if value]
+    note = ""
+    if matchup.n_effective is not None:
+        note = f"Effective size: {matchup.n_effective:,.0f} of {count(matchup.judged, 'pair')}."
+    title = f"{name(matchup.model_a)} (A) against {name(matchup.model_b)} (B)"
+    return Table(title, ("scoring", "A's win rate", "95% interval"), rows, note=note)
+
+
+def _matchups(summary: Summary, limit: int) -> Table:
+    """Against a baseline the best come first; otherwise the clearest."""
+
+    def standing(m: Matchup) -> tuple[float, float]:
+        lead = m.win_rate.value - 0.5 if m.win_rate else -1
+        return (0, -lead) if summary.baseline else (2 if m.p is None else m.p, -abs(lead))
+
+    shown = sorted(summary.matchups, key=standing)[:limit]
+    sides = {"A": [name(m.model_a) for m in shown]}
+    if summary.baseline is None:
+        sides["B"] = [name(m.model_b) for m in shown]
+    figures = {
+        "pairs": [f"{m.judged:,}" for m in shown],
+        summary.policy: [point(m.win_rate) + ("*" if m.winner else " ") for m in shown],
+        "95% interval": [span(m.win_rate) for m in shown],
+    }
+    others: dict[str, list[Estimate | None]] = {
+        p: [getattr(m.by_policy, p) for m in shown] for p in POLICIES if p != summary.policy
+    }
+    if summary.one_order:
+        others = {"raw": [m.raw if m.raw != m.win_rate else None for m in shown]}
+    figures |= {key: list(map(point, rates)) for key, rates in others.items() if any(rates)}
+    notes = ["* A clear winner, allowing for the number of matchups."] * any(
+        m.winner for m in shown
+    )
+    notes.append(_left_out(len(summary.matchups), limit, "matchups"))
+    against = f"against {name(summary.baseline)}" if summary.baseline else "of A, clearest first"
+    rows = list(zip(*sides.values(), *figures.values(), strict=True))
+    return Table(f"Win rates {against}", [*sides, *figures], rows, len(sides), " ".join(notes))
+
+
+def _ratings(summary: Summary, limit: int) -> Table:
+    split = any(rating.group > 1 for rating in summary.ratings)
     rows = [
-        [text.name(m.model_a), text.name(m.model_b), text.rate(m.win_rate)]
-        for m in summary.matchups[:limit]
+        (
+            name(r.model) + (f" ({r.extreme})" if r.extreme else ""),
+            *[str(r.group)] * split,
+            f"{r.rating.value:.0f}",
+            f"{r.rating.low:.0f} to {r.rating.high:.0f}",
+            str(r.rank) if r.best_rank == r.worst_rank else f"{r.best_rank}-{r.worst_rank}",
+        )
+        for r in summary.ratings[:limit]
     ]
-    return [Table("Win rates", ["A", "B", "win rate"], rows, 2)]
+    note = _left_out(len(summary.ratings), limit, "models")
+    if position := summary.position_advantage:
+        note += f" Being shown first is worth {position.value:+.0f} points, taken out here."
+    header = ("model", *["group"] * split, "Elo", "95% interval", "rank")
+    return Table("Ratings", header, rows, note=note)
+
+
+def _strata(summary: Summary, limit: int) -> Table:
+    if len(summary.strata) < 2:
+        return Table("Strata", (), ())
+    shown = sorted(summary.strata, key=lambda stratum: -stratum.pairs.total)[:limit]
+    columns = {
+        "stratum": [name(s.stratum) for s in shown],
+        "pairs": [f"{s.pairs.judged:,}" for s in shown],
+        "consistency": [point(s.consistency) for s in shown],
+        "first": [point(s.first_position) for s in shown],
+        "accuracy": [point(s.labels.accuracy if s.labels else None) for s in shown],
+    }
+    if len(summary.matchups) == 1:
+        columns["A's win rate"] = [
+            rate(s.matchups[0].win_rate if s.matchups else None) for s in shown
+        ]
+    columns = {key: cells for key, cells in columns.items() if set(cells) != {MISSING}}
+    note = _left_out(len(summary.strata), limit, "strata, none larger,")
+    return Table("Strata", list(columns), list(zip(*columns.values(), strict=True)), note=note)

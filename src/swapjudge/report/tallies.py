@@ -2,19 +2,22 @@
 
 import numpy as np
 
-from swapjudge.evidence import Evidence, Floats, Ints
+from swapjudge.evidence import Evidence, Ints
 from swapjudge.report.summary import OutcomeCounts, PairCounts, Tally
 from swapjudge.stats import scores
-from swapjudge.stats.estimates import Groups, means
+from swapjudge.stats.estimates import Groups, means, settled
+from swapjudge.stats.labels import label_agreement
 from swapjudge.stats.position import first_positions
 from swapjudge.swap import Order, Outcome, Pass
 
 
 def tallies(evidence: Evidence, groups: Groups, order: Order, threshold: float) -> list[Tally]:
+    picks = np.where(scores.balanced(evidence, order)[:, None], scores.picks(evidence), np.nan)
     columns = zip(
         outcome_table(evidence.outcomes, groups).tolist(),
         means(scores.agreement(evidence), groups).estimates(),
-        first_positions(balanced_picks(evidence, order), groups),
+        first_positions(picks, groups),
+        label_agreement(evidence, groups),
         strict=True,
     )
     return [
@@ -23,16 +26,11 @@ def tallies(evidence: Evidence, groups: Groups, order: Order, threshold: float) 
             outcomes=outcome_counts(counts),
             consistency=consistency,
             first_position=first_position,
-            valid=None if consistency is None else consistency.value >= round(threshold, 10),
+            valid=None if consistency is None else consistency.value >= settled(threshold),
+            labels=labels,
         )
-        for counts, consistency, first_position in columns
+        for counts, consistency, first_position, labels in columns
     ]
-
-
-def balanced_picks(evidence: Evidence, order: Order) -> Floats:
-    """The picks of pairs in which either answer was as likely to come first."""
-    balanced = scores.swapped(evidence) | (order == "random")
-    return np.where(balanced[:, None], scores.picks(evidence), np.nan)
 
 
 def outcome_table(outcomes: Ints, groups: Groups) -> Ints:

@@ -43,6 +43,10 @@ def ratio(top: Floats | Ints, bottom: Floats | Ints, otherwise: float = np.nan) 
     return result
 
 
+def count_prompts(prompt: Ints) -> int:
+    return int(np.count_nonzero(np.bincount(prompt)))
+
+
 def critical(freedom: Floats, alpha: float = ALPHA) -> Floats:
     """Student's two-sided critical value."""
     from scipy.special import stdtrit

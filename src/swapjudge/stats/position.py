@@ -19,7 +19,7 @@ def first_positions(picks: Floats, groups: Groups) -> list[FirstPosition | None]
     rates = means(ratio(first, first + second), groups, (first + second).astype(float))
     tests = sign_test(groups.by_cell(np.sign(first - second)), groups)
     return [
-        rate and FirstPosition(**dict(rate), p=settled_p(p))
+        FirstPosition(**dict(rate), p=settled_p(p)) if rate else None
         for rate, p in zip(rates.estimates(), tests, strict=True)
     ]
 

@@ -12,7 +12,8 @@ def draws(names: Sequence[object], seed: int, purpose: str) -> Floats:
     """A number in [0, 1) for each name, the same whatever other names there are."""
     salt = f"{seed}:{purpose}:"
     hashes = b"".join(digest(f"{salt}{name}".encode())[:8] for name in names)
-    return (np.frombuffer(hashes, dtype="<u8") >> 11) / 2.0**53
+    uniform: Floats = (np.frombuffer(hashes, dtype="<u8") >> 11) / 2.0**53
+    return uniform
 
 
 def stratified_order(ids: Sequence[str], strata: Sequence[str | None], seed: int) -> Ints:

@@ -4,7 +4,7 @@ import numpy as np
 
 from swapjudge.evidence import Bools, Evidence, Floats
 from swapjudge.stats.estimates import ratio
-from swapjudge.swap import Outcome, Pass, Policy
+from swapjudge.swap import Order, Outcome, Pass, Policy
 
 _STRONG_WEIGHT = 3.0
 _PICKS = {Pass.FIRST: 1.0, Pass.SECOND: 0.0, Pass.TIE: 0.5}
@@ -24,6 +24,11 @@ def judged(evidence: Evidence) -> Bools:
 def swapped(evidence: Evidence) -> Bools:
     """Pairs with a verdict in both orders."""
     return evidence.outcomes < Outcome.SINGLE
+
+
+def balanced(evidence: Evidence, order: Order) -> Bools:
+    """Pairs in which either answer was as likely to come first."""
+    return swapped(evidence) | (order == "random")
 
 
 def agreement(evidence: Evidence) -> Floats:
@@ -65,6 +70,11 @@ def policy_scores(evidence: Evidence, policy: Policy) -> Floats:
         return or_identical(over_passes(for_a(first_scores(evidence)))[0], evidence)
     scores: Floats = _BY_OUTCOME[policy][evidence.outcomes]
     return scores
+
+
+def both_orders(evidence: Evidence) -> Floats:
+    """A's `average` score, in swapped pairs only."""
+    return np.where(swapped(evidence), policy_scores(evidence, "average"), np.nan)
 
 
 def graded_scores(evidence: Evidence) -> tuple[Floats, Floats]:

@@ -1,0 +1,155 @@
+"""What a reader should know before acting on a summary's figures."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from swapjudge.report.families import families
+from swapjudge.report.summary import MAX_STRATUM_MATCHUPS, Matchup, Summary
+from swapjudge.report.text import count, name, names, percent, plain, point
+from swapjudge.stats.estimates import Estimate
+from swapjudge.stats.ratings import MAX_MODELS
+from swapjudge.swap import POLICIES
+
+_POLICY_GAP = 0.05
+_MANY_LOST = 0.05
+
+
+def cautions(summary: Summary) -> list[str]:
+    checks = (_orders, _policies, _leaders, _judge, _pairs, _labels, _ratings, _reporting)
+    return [caution for check in checks for caution in check(summary)]
+
+
+def _among(number: int, summary: Summary) -> str:
+    total = len(summary.matchups)
+    return f" in {number:,} of {total:,} matchups" if number < total else ""
+
+
+def _orders(summary: Summary) -> Iterator[str]:
+    single = summary.outcomes.single
+    if summary.one_order:
+        yield (
+            f"{count(single, 'pair')} had one order only, which estimates the 'average' policy "
+            "and neither 'tie' nor 'drop'."
+        )
+    elif single:
+        yield f"{count(single, 'pair')} had one order only, and only 'average' counts those."
+    bases = Counter(matchup.basis for matchup in summary.matchups)
+    if bases["confounded"]:
+        yield (
+            f"The order was fixed and no pair was swapped{_among(bases['confounded'], summary)}, "
+            "so quality is confounded with position. Use --order both, --order random or "
+            "--swap-share."
+        )
+    if bases["approximate"]:
+        yield (
+            f"Win rates{_among(bases['approximate'], summary)} rest on a calibration curve alone. "
+            "They are approximate: the curve pulls them towards 50%, and their intervals leave its "
+            "error out. --swap-share corrects that."
+        )
+
+
+def _side(rate: Estimate) -> int:
+    return (rate.low > 0.5) - (rate.high < 0.5)
+
+
+def _disagreement(matchup: Matchup) -> float:
+    """The gap between the policies' win rates, if it is wide or changes the conclusion."""
+    rates = [rate for _, rate in matchup.by_policy if rate]
+    values = [rate.value for rate in rates]
+    gap: float = max(values, default=0) - min(values, default=0)
+    return gap if gap >= _POLICY_GAP or len(set(map(_side, rates))) > 1 else 0
+
+
+def _policies(summary: Summary) -> Iterator[str]:
+    differing = [matchup for matchup in summary.matchups if _disagreement(matchup)]
+    if differing:
+        worst = max(differing, key=_disagreement)
+        rates = ", ".join(f"{point(rate)} under '{key}'" for key, rate in worst.by_policy if rate)
+        sides = {_side(rate) for _, rate in worst.by_policy if rate}
+        yield (
+            f"The policies disagree{_among(len(differing), summary)}: against "
+            f"{name(worst.model_b)}, {name(worst.model_a)} scores {rates}"
+            + (", and not all of them show a winner." if len(sides) > 1 else ".")
+        )
+
+
+def _leaders(summary: Summary) -> Iterator[str]:
+    if summary.baseline is None:
+        return
+    leaders = {}
+    for policy in POLICIES:
+        rates = {
+            m.model_a: r.value for m in summary.matchups if (r := getattr(m.by_policy, policy))
+        }
+        if rates:
+            leaders[policy] = max(rates, key=rates.__getitem__)
+    if len(set(leaders.values())) > 1:
+        listed = ", ".join(f"{name(model)} under '{policy}'" for policy, model in leaders.items())
+        yield f"The policies disagree on the best candidate: {listed}."
+
+
+def _judge(summary: Summary) -> Iterator[str]:
+    if summary.nearly_always_ties:
+        yield (
+            f"The judge calls a tie in {percent(summary.tie_rate or 0)} of its verdicts. A judge "
+            "that always ties is perfectly consistent and tells nothing."
+        )
+    if len(summary.served_models) > 1:
+        served = names(sorted(summary.served_models))
+        yield f"The served model changed during the run: replies came from {served}."
+    own = set().union(*map(families, [summary.judge, *summary.served_models]))
+    kin = {model for model in summary.models if families(model) & own}
+    # Between two of its own kin, the judge has no side to take.
+    if any((m.model_a in kin) != (m.model_b in kin) for m in summary.matchups):
+        yield (
+            f"The judge is from the same model family as {names(sorted(kin))}, "
+            "and judges tend to favour their own family."
+        )
+
+
+def _pairs(summary: Summary) -> Iterator[str]:
+    pairs = summary.pairs
+    lost = pairs.unusable + pairs.failed
+    if lost and lost >= _MANY_LOST * (lost + pairs.judged):
+        yield (
+            f"{lost:,} of {count(lost + pairs.judged, 'finished pair')} ended unusable or failed. "
+            "They are in no figure, and may differ from the rest."
+        )
+    if summary.flagged:
+        yield (
+            f"In {count(summary.flagged, 'pair')} an answer holds a verdict token, "
+            "which may have steered the judge."
+        )
+
+
+def _labels(summary: Summary) -> Iterator[str]:
+    contradicted = [
+        m
+        for m in summary.matchups
+        if m.win_rate and m.label_corrected and _side(m.win_rate) * _side(m.label_corrected) < 0
+    ]
+    if contradicted:
+        first = contradicted[0]
+        yield (
+            f"The labels name the other winner{_among(len(contradicted), summary)}: against "
+            f"{name(first.model_b)}, {name(first.model_a)} scores {point(first.win_rate)} by the "
+            f"judge and {point(first.label_corrected)} by the labels."
+        )
+
+
+def _ratings(summary: Summary) -> Iterator[str]:
+    groups = len({rating.group for rating in summary.ratings})
+    if groups > 1:
+        yield f"The models form {groups:,} groups that never met. Compare ratings within one only."
+    extremes = [f"{plain(r.model, 40)} ({r.extreme})" for r in summary.ratings if r.extreme]
+    if extremes:
+        yield f"The data put no bound on the rating of {names(extremes)}; one tie was added."
+
+
+def _reporting(summary: Summary) -> Iterator[str]:
+    if len(summary.models) > MAX_MODELS:
+        yield f"Ratings are left out: there are more than {MAX_MODELS:,} models."
+    if summary.strata and not summary.strata[0].matchups:
+        yield f"Win rates by stratum are left out: there are more than {MAX_STRATUM_MATCHUPS:,}."
+    if not summary.check and any(gate.name in ("better", "margin") for gate in summary.gates):
+        yield "--require-better and --margin set the exit status only together with --check."

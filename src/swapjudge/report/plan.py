@@ -1,0 +1,174 @@
+"""What a run will take to detect a difference, or what difference it can detect."""
+
+from collections.abc import Iterator
+
+from pydantic import BaseModel, ConfigDict, Field
+from rich.console import Console
+from rich.text import Text
+
+from swapjudge.errors import SettingsError
+from swapjudge.report.summary import Summary
+from swapjudge.report.tables import Table
+from swapjudge.report.terminal import print_table
+from swapjudge.report.text import MISSING, count, dollars, percent, round_percent
+from swapjudge.stats.estimates import Record, settled
+from swapjudge.stats.power import Design, Scoring
+from swapjudge.swap import POLICIES
+
+_ASSUMED_CONSISTENCY = 0.85
+
+
+class PlanSettings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    difference: float | None = Field(
+        default=None,
+        ge=1e-6,
+        le=0.5,
+        description="The distance from 0.5 to detect: 0.03 for a win rate of 53%.",
+    )
+    pairs: int | None = Field(
+        default=None,
+        ge=1,
+        le=10**12,
+        description="Instead of a difference: how small a one these pairs can detect.",
+    )
+    consistency: float | None = Field(
+        default=None,
+        gt=0,
+        le=1,
+        description="The share of pairs on which both orders agree. "
+        f"By default the pilot's, or else {_ASSUMED_CONSISTENCY}.",
+    )
+    alpha: float = Field(
+        default=0.05, ge=1e-12, le=0.5, description="The two-sided chance of a false winner."
+    )
+    power: float = Field(
+        default=0.8, ge=0.5, lt=1, description="The chance of detecting the difference."
+    )
+    cost_per_call: float | None = Field(
+        default=None, ge=0, description="Dollars a call. By default the pilot's."
+    )
+
+
+class Need(Record):
+    """None where the difference is out of this scoring's reach, or the pairs are too few."""
+
+    difference: float | None = None
+    usable: int | None = None
+    """Pairs that get a score."""
+    pairs: int | None = None
+    calls: int | None = None
+    usd: float | None = None
+
+
+class Plan(Record):
+    alpha: float
+    power: float
+    consistency: float
+    ties: float
+    """The share of pairs that are a tie in both orders."""
+    partial: float
+    lost: float
+    """The share of pairs that end unusable or failed."""
+    cost_per_call: float | None
+    by_policy: dict[Scoring, Need]
+    """The three policies in both orders, and `random`: `average` from one call a pair."""
+
+
+def plan(settings: PlanSettings, pilot: Summary | None = None) -> Plan:
+    """For one matchup, with a prompt of its own for each pair."""
+    if (settings.difference is None) == (settings.pairs is None):
+        raise SettingsError("Give either --difference, such as 0.03, or --pairs, but not both.")
+    consistency, ties, partial = _shares(settings, pilot)
+    lost, price = 0.0, settings.cost_per_call
+    if pilot and pilot.pairs.judged:
+        failures = pilot.pairs.unusable + pilot.pairs.failed
+        lost = failures / (failures + pilot.pairs.judged)
+    if price is None and pilot and pilot.cost.usd is not None and pilot.cost.calls:
+        price = pilot.cost.usd / pilot.cost.calls
+    scorings: tuple[Scoring, ...] = (*POLICIES, "random")
+    return Plan(
+        alpha=settings.alpha,
+        power=settings.power,
+        consistency=consistency,
+        ties=ties,
+        partial=partial,
+        lost=lost,
+        cost_per_call=price,
+        by_policy={
+            scoring: _need(
+                Design.of(scoring, consistency, ties, partial, lost),
+                settings,
+                calls_a_pair=1 if scoring == "random" else 2,
+                price=price,
+            )
+            for scoring in scorings
+        },
+    )
+
+
+def _shares(settings: PlanSettings, pilot: Summary | None) -> tuple[float, float, float]:
+    """Consistent pairs, ties and partial ties. The pilot's mix is kept at another consistency."""
+    if pilot is None or pilot.consistency is None:
+        if pilot and settings.consistency is None:
+            raise SettingsError("The pilot judged no pair in both orders. Give --consistency.")
+        return settings.consistency or _ASSUMED_CONSISTENCY, 0, 0
+    consistency, outcomes = settings.consistency or pilot.consistency.value, pilot.outcomes
+    agreed = outcomes.a + outcomes.b + outcomes.tie
+    ties = consistency * outcomes.tie / max(agreed, 1)
+    partial = (1 - consistency) * outcomes.partial / max(outcomes.swapped - agreed, 1)
+    return consistency, settled(ties), settled(partial)
+
+
+def _need(design: Design, settings: PlanSettings, calls_a_pair: int, price: float | None) -> Need:
+    difference, pairs, usable = settings.difference, settings.pairs, None
+    if difference is not None:
+        usable = design.usable_needed(difference, settings.alpha, settings.power)
+        pairs = design.pairs_needed(difference, settings.alpha, settings.power)
+    elif pairs is not None:
+        usable = round(pairs * design.kept)
+        difference = design.detectable(pairs, settings.alpha, settings.power)
+    if pairs is None:
+        return Need(difference=difference)
+    calls = pairs * calls_a_pair
+    usd = None if price is None else settled(calls * price)
+    return Need(difference=difference, usable=usable, pairs=pairs, calls=calls, usd=usd)
+
+
+def print_plan(result: Plan, console: Console) -> None:
+    priced = result.cost_per_call is not None
+    rows = [
+        (
+            "one random order" if scoring == "random" else f"--on-flip {scoring}",
+            MISSING if need.difference is None else f"{0.5 + need.difference:.2%}",
+            *(MISSING if n is None else f"{n:,}" for n in (need.usable, need.pairs, need.calls)),
+            *[MISSING if need.usd is None else dollars(need.usd)] * priced,
+        )
+        for scoring, need in result.by_policy.items()
+    ]
+    title = (
+        f"To tell a win rate from 50% at alpha {result.alpha:g}, "
+        f"power {round_percent(result.power)} and consistency {percent(result.consistency)}"
+    )
+    header = ("scoring", "win rate", "usable", "pairs", "calls", *["cost"] * priced)
+    print_table(Table(title, header, rows), console)
+    for note in _notes(result):
+        console.print(Text(note))
+
+
+def _notes(result: Plan) -> Iterator[str]:
+    yield (
+        "Each win rate is as that scoring measures it: the same two models stand further apart "
+        "under 'drop' than under 'tie'. Each pair is taken to have a prompt of its own."
+    )
+    if result.ties or result.partial or result.lost:
+        yield (
+            f"From the pilot: {percent(result.ties)} ties, {percent(result.partial)} ties in one "
+            f"order, {percent(result.lost)} unusable or failed."
+        )
+    needs = result.by_policy.values()
+    if any(need.pairs is None for need in needs):
+        yield "A dash: flips and ties keep the win rate nearer to 50% than that."
+    if pairs := next((need.pairs for need in needs if need.difference is None), None):
+        yield f"A dash: no difference can be detected with {count(pairs, 'pair')}."

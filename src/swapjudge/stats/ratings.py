@@ -1,0 +1,190 @@
+"""Bradley-Terry ratings on the Elo scale, with errors clustered by prompt."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import log
+from typing import Literal, NamedTuple, Self
+
+import numpy as np
+
+from swapjudge.evidence import Floats, Ints
+from swapjudge.stats.estimates import (
+    ALPHA,
+    Estimate,
+    Groups,
+    Record,
+    count_prompts,
+    critical,
+    ratio,
+)
+from swapjudge.stats.logistic import LONGEST_STEP, MAX_STEPS, TOLERANCE, expit
+
+MAX_MODELS = 1000  # the fit takes cubic time
+_ELO = 400 / log(10)
+_CENTRE = 1000.0
+_POSITION_PRIOR = 0.05  # a precision: where position and strength cannot be told apart, it says so
+
+
+class Rating(Record):
+    model: str
+    rating: Estimate
+    """Each group's mean is 1000, and 400 points are odds of ten to one."""
+    rank: int
+    best_rank: int
+    worst_rank: int
+    """The ranks within its group that the evidence leaves open, at 95%."""
+    group: int
+    """Models of different groups never met, even through others, and cannot be compared."""
+    extreme: Literal["unbeaten", "winless", "one-sided"] | None
+    """The data put no bound on this rating: it is finite only through one added tie."""
+
+
+class Ratings(Record):
+    ratings: list[Rating]
+    position: Estimate | None
+    """What being shown first is worth, in Elo points, where the data can tell."""
+
+
+class Games(NamedTuple):
+    a: Ints
+    b: Ints
+    score: Floats
+    weight: Floats
+    side: Ints
+    """1 where A was shown first, -1 where B was, 0 where position plays no part."""
+    prompt: Ints
+
+
+@dataclass(frozen=True)
+class _Table:
+    """Points that the row's model took from the column's: shown second, neither, shown first."""
+
+    points: Floats
+
+    @classmethod
+    def of(cls, games: Games, size: int) -> Self:
+        points = np.zeros((3, size, size))
+        np.add.at(points, (1 + games.side, games.a, games.b), games.weight * games.score)
+        np.add.at(points, (1 - games.side, games.b, games.a), games.weight * (1 - games.score))
+        return cls(points)
+
+    def derivatives(self, terms: Floats) -> tuple[Floats, Floats]:
+        """The gradient and the information at `terms`: the strengths, then the position."""
+        side = np.array([-1.0, 0, 1])[:, None, None]
+        chance = expit(terms[:-1, None] - terms[None, :-1] + side * terms[-1])
+        surprise = self.points * (1 - chance)
+        curvature = surprise * chance
+        net, tilt = surprise.sum(0), curvature[2] - curvature[0]
+        position = (side * surprise).sum() - _POSITION_PRIOR * terms[-1]
+        information = _laplacian(curvature.sum(0) + curvature.sum(0).T)
+        information[-1, :-1] = information[:-1, -1] = tilt.sum(1) - tilt.sum(0)
+        information[-1, -1] = curvature[::2].sum() + _POSITION_PRIOR
+        return np.append(net.sum(1) - net.sum(0), position), information
+
+
+def _laplacian(edges: Floats) -> Floats:
+    """With an empty last row and column for the position term."""
+    return np.pad(np.diag(edges.sum(1)) - edges, (0, 1))
+
+
+def _spread(edges: Floats, amount: Floats) -> Floats:
+    """Edge weights that give each model at least its amount, shared among its opponents."""
+    share = ratio(amount, edges.sum(1), 0)
+    return edges * np.maximum(share[:, None], share[None, :])
+
+
+def bradley_terry(games: Games, models: Sequence[str]) -> Ratings:
+    """Ratings of the models that played another. A tie is half a win."""
+    from scipy.sparse.csgraph import connected_components
+
+    played = ~np.isnan(games.score) & (games.a != games.b) & (games.weight > 0)
+    games = Games._make(column[played] for column in games)
+    present = np.unique(np.append(games.a, games.b))
+    if not len(present):
+        return Ratings(ratings=[], position=None)
+    games = games._replace(a=present.searchsorted(games.a), b=present.searchsorted(games.b))
+    table = _Table.of(games, len(present))
+    won = table.points.sum(0)
+    met = (won + won.T > 0).astype(float)
+    group = connected_components(met)[1]
+    circle = connected_components(won > 0, connection="strong")[1]
+    # Between circles all results go one way, and the likelihood has no maximum without a tie.
+    table.points[1] += _spread(met * (circle[:, None] != circle), np.full(len(won), 0.5))
+
+    terms, inverse = _fit(table, group)
+    meat, prompts = _score_variance(games, terms, met)
+    covariance = inverse @ meat @ inverse
+    freedom = np.maximum(np.append(prompts, prompts.max()) - 1, 1)
+    reach = critical(freedom) * np.sqrt(np.diag(covariance))
+    low, value, high = _ELO * (terms + np.outer([-1, 0, 1], reach))
+    ranks = _ranks(terms[:-1], covariance[:-1, :-1], freedom[:-1], group)
+    outside = 2 * np.bincount(circle)[circle] <= np.bincount(group)[group]
+    extreme = np.select(
+        [won.sum(0) == 0, won.sum(1) == 0, outside], ["unbeaten", "winless", "one-sided"], ""
+    ).tolist()
+    ratings = [
+        Rating(
+            model=models[model],
+            rating=Estimate.of(_CENTRE + value[i], _CENTRE + low[i], _CENTRE + high[i]),
+            **{key: int(rank[i]) for key, rank in ranks.items()},
+            group=int(group[i]) + 1,
+            extreme=extreme[i] or None,
+        )
+        for i, model in enumerate(present.tolist())
+    ]
+    measured = inverse[-1, -1] < 0.5 / _POSITION_PRIOR
+    return Ratings(
+        ratings=sorted(ratings, key=lambda rating: (rating.group, rating.rank, rating.model)),
+        position=Estimate.of(value[-1], low[-1], high[-1]) if measured else None,
+    )
+
+
+def _fit(table: _Table, group: Ints) -> tuple[Floats, Floats]:
+    """The terms, and their inverse information with each group's mean held at 0."""
+    centring = np.pad((group[:, None] == group) / np.bincount(group)[group], (0, 1))
+    terms = np.zeros(len(group) + 1)
+    for _ in range(MAX_STEPS):
+        gradient, information = table.derivatives(terms)
+        step = np.linalg.solve(information + centring, gradient)
+        terms += step * LONGEST_STEP / max(np.abs(step).max(), LONGEST_STEP)
+        if step @ gradient < TOLERANCE:
+            break
+    return terms, np.linalg.inv(information + centring) - centring
+
+
+def _score_variance(games: Games, terms: Floats, met: Floats) -> tuple[Floats, Floats]:
+    """The middle of the sandwich, and each model's effective number of prompts."""
+    from scipy.sparse import csr_array
+
+    size = len(met)
+    chance = expit(terms[games.a] - terms[games.b] + games.side * terms[-1])
+    residual = games.weight * (games.score - chance)
+    cells = Groups.of(np.tile(games.prompt, 2), np.append(games.a, games.b), size)
+    error = cells.by_cell(np.append(residual, -residual))
+    weight = cells.by_cell(np.tile(games.weight, 2))
+    position = np.bincount(games.prompt, residual * games.side)
+    by_prompt = csr_array((error, (cells.cell_group, cells.cell_prompt)), (size, len(position)))
+    meat = np.pad((by_prompt @ by_prompt.T).toarray(), (0, 1))
+    meat[-1, :-1] = meat[:-1, -1] = by_prompt @ position
+    meat[-1, -1] = position @ position + _POSITION_PRIOR
+
+    prompts, clusters = cells.effective(weight), count_prompts(games.prompt)
+    meat *= clusters / max(clusters - 1, 1) * len(chance) / max(len(chance) - size + 2, 1)
+    # Room for a result not yet seen: one game, or a whole prompt's while few prompts differ.
+    unseen = np.maximum(cells.unseen(error) * (cells.over_cells(weight) / prompts) ** 2, 1)
+    return meat + _laplacian(_spread(met, unseen / 2)), prompts
+
+
+def _ranks(strength: Floats, covariance: Floats, freedom: Floats, group: Ints) -> dict[str, Ints]:
+    """Each model is tested against every rival, allowing for their number (Bonferroni)."""
+    rivals = group[:, None] == group
+    lead = np.round(strength[:, None] - strength, 8) * rivals
+    variance = np.diag(covariance)
+    error = np.sqrt(np.maximum(variance[:, None] + variance - 2 * covariance, 0))
+    needed = critical(freedom, ALPHA / (np.bincount(group).max() - 1))
+    clear = lead > np.maximum(needed[:, None], needed) * error
+    return {
+        "rank": 1 + (lead > 0).sum(0),
+        "best_rank": 1 + clear.sum(0),
+        "worst_rank": rivals.sum(1) - clear.sum(1),
+    }
