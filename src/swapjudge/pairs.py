@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from hashlib import sha256
-from typing import Any, Literal, TypeAlias, TypedDict
+from typing import Any, Literal, TypeAlias
 
 import orjson
+from typing_extensions import TypedDict  # the only one that pydantic takes on Python 3.11
 
 DIGEST_SIZE = 16
 

@@ -1,0 +1,63 @@
+"""Anthropic's messages."""
+
+from typing import Any
+
+from swapjudge.calls import Finish, Question, Reply, Usage
+from swapjudge.judges.dialect import Dialect, count, shared_tokens, text_of
+
+# The last version under which older models take a temperature of 0.
+_VERSION = "2023-06-01"
+# Below a model's own minimum a mark is ignored, at no cost.
+_SHORTEST_CACHED = 400
+_FINISHES: dict[str | None, Finish] = {
+    "max_tokens": "length",
+    "model_context_window_exceeded": "length",
+    "pause_turn": "length",
+    "refusal": "refusal",
+    "schema_enforcement_failed": "refusal",
+}
+
+
+class Anthropic(Dialect):
+    path = "messages"
+    limit_headers = tuple(
+        f"anthropic-ratelimit-{pool}-limit"
+        for pool in ("requests", "tokens", "input-tokens", "output-tokens")
+    )
+
+    def headers(self, key: str | None) -> dict[str, str]:
+        return {"anthropic-version": _VERSION} | ({"x-api-key": key} if key else {})
+
+    def body(self, question: Question) -> dict[str, Any]:
+        messages: list[Any] = list(question.messages)
+        if shared_tokens(question) >= _SHORTEST_CACHED:
+            last = question.form.shared_messages - 1
+            block = {"type": "text", "text": messages[last]["content"]}
+            marked = {**block, "cache_control": {"type": "ephemeral"}}
+            messages[last] = {**messages[last], "content": [marked]}
+        body = {"model": self.model, "max_tokens": self.max_tokens, **self.parameters}
+        if messages[0]["role"] == "system":
+            body["system"] = messages.pop(0)["content"]
+        body["messages"] = messages
+        if question.form.schema:
+            form = {"type": "json_schema", "schema": question.form.schema}
+            body["output_config"] = {**body.get("output_config", {}), "format": form}
+        return body
+
+    def reply(self, payload: Any) -> Reply:
+        return Reply(
+            text_of(payload["content"]),
+            _FINISHES.get(payload.get("stop_reason"), "stop"),
+            _usage(payload.get("usage")),
+            str(payload.get("model") or "") or None,
+        )
+
+
+def _usage(usage: Any) -> Usage | None:
+    read = count(usage, "cache_read_input_tokens")
+    written = count(usage, "cache_creation_input_tokens")
+    prompt = count(usage, "input_tokens") + read + written
+    if not prompt:
+        return None
+    thinking = count(usage.get("output_tokens_details"), "thinking_tokens")
+    return Usage(prompt, count(usage, "output_tokens"), read, written, thinking)

@@ -1,0 +1,54 @@
+"""A Python function as the judge."""
+
+import inspect
+import math
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager, nullcontext
+from numbers import Real
+from typing import Any
+
+from anyio import CapacityLimiter, to_thread
+
+from swapjudge.calls import CallError, Fault, Question, Quota, Reply
+
+
+class FunctionJudge:
+    """Calls `function(prompt, first, second)`: on the event loop if async, else in a thread."""
+
+    quota: Quota | None = None
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+
+    def __str__(self) -> str:
+        return "the function"
+
+    def open(self) -> AbstractAsyncContextManager[object]:
+        self._threads = CapacityLimiter(math.inf)  # the engine limits
+        return nullcontext()
+
+    async def ask(self, question: Question) -> Reply:
+        arguments = (question.prompt, *question.options)
+        try:
+            if inspect.iscoroutinefunction(self._function):
+                answer = self._function(*arguments)
+            else:
+                answer = await to_thread.run_sync(
+                    self._function, *arguments, abandon_on_cancel=True, limiter=self._threads
+                )
+            if inspect.isawaitable(answer):
+                answer = await answer
+        except Exception as error:
+            raise CallError(Fault.RETRY, _well_formed(f"the function raised {error!r}")) from error
+        return _reply(answer)
+
+
+def _reply(answer: object) -> Reply:
+    if isinstance(answer, Real) and not isinstance(answer, bool) and 0 <= float(answer) <= 1:
+        chance = float(answer)
+        return Reply(str(answer), probabilities={"first": chance, "second": 1 - chance})
+    return Reply(_well_formed(answer if isinstance(answer, str) else f"returned {answer!r}"))
+
+
+def _well_formed(text: str) -> str:
+    return text.encode(errors="replace").decode()
