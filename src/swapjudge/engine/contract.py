@@ -1,0 +1,88 @@
+"""What the engine is given, and whom it tells."""
+
+from collections.abc import Sequence
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple, Protocol
+
+import orjson
+
+from swapjudge.calls import CallError, Question, Quota, Reply
+
+GRACE = 30.0  # seconds to wait for paid replies when the run stops by itself
+# Tokens that providers add around each message, around a request, and to explain a schema.
+_MESSAGE_FRAME, _REQUEST_FRAME, _SCHEMA_FRAME = 8, 64, 512
+
+
+@dataclass(slots=True, eq=False)
+class Call:
+    key: bytes
+    question: Question
+    size: int
+    """An upper bound on the input tokens: `request_size`."""
+    worst: float
+    """The most that one attempt can cost; 0 where no price is known."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Limits:
+    concurrency: int
+    max_tokens: int
+    timeout: float | None
+    retries: int
+    max_outage: float
+    quota: Quota = field(default_factory=Quota)
+
+
+class Stop(NamedTuple):
+    """Why a run ended early."""
+
+    status: Literal["budget", "limit", "interrupted", "failed", "inconsistent"]
+    reason: str
+    needs_change: bool = False
+    """The same command would only stop the same way."""
+
+
+class Recorder(Protocol):
+    """Keeps what happens. Every submitted call ends in one `replied` or one `closed`."""
+
+    def sending(self, call: Call) -> bool:
+        """Note the attempt, before it is made. If that fails, it must not be made."""
+
+    def replied(self, call: Call, reply: Reply) -> tuple[float, bool]:
+        """Keep a reply. Returns what to charge for it, and whether it holds a verdict."""
+
+    def errored(self, call: Call, error: CallError) -> None:
+        """Keep an attempt's error."""
+
+    def closed(self, call: Call, failure: str | None) -> None:
+        """The call failed for good, or without a `failure` is left for the next run."""
+
+    def log(self, event: str, *, notable: bool = False) -> None: ...
+
+
+class Carrier(Protocol):
+    """Takes calls to a judge. Leaving `open` waits for all that were submitted."""
+
+    stopped: Stop | None
+
+    def open(self) -> AbstractAsyncContextManager[object]: ...
+
+    async def submit(self, calls: Sequence[Call]) -> bool:
+        """Take calls that are only worth their money together. False once stopped."""
+
+    def stop(self, stop: Stop, grace: float) -> None:
+        """Send nothing new, and wait this many seconds for replies that are paid for."""
+
+    def describe(self) -> str:
+        """What is holding things up, for the progress line; empty if nothing is."""
+
+
+def request_size(question: Question) -> int:
+    size = _REQUEST_FRAME
+    for message in question.messages:
+        text = message["content"]
+        size += _MESSAGE_FRAME + (len(text) if text.isascii() else len(text.encode()))
+    if question.form.schema:
+        size += _SCHEMA_FRAME + len(orjson.dumps(question.form.schema))
+    return size

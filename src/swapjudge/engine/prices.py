@@ -1,0 +1,88 @@
+"""What a call costs, and the most that it can cost."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import Any, NamedTuple, Self
+
+from swapjudge.calls import Usage
+
+_MILLION = 1e6
+_CACHE_WRITE_MARKUP = 1.25
+
+
+class Tier(NamedTuple):
+    """Dollars per million tokens, for prompts of more than `above` tokens."""
+
+    above: int
+    input: float
+    output: float
+    cache_read: float
+    cache_write: float
+    per_call: float = 0.0
+
+
+@dataclass(frozen=True, slots=True)
+class Price:
+    tiers: tuple[Tier, ...]
+
+    @classmethod
+    def given(cls, rates: Sequence[float]) -> Self:
+        """From IN,OUT[,CACHE_READ[,CACHE_WRITE]]. What is left out errs on the dear side."""
+        assumed = (rates[0], rates[1], rates[0], rates[0] * _CACHE_WRITE_MARKUP)
+        return cls((Tier(0, *rates, *assumed[len(rates) :]),))
+
+    @classmethod
+    def listed(cls, provider: str, model: str, *, batch: bool = False) -> Self | None:
+        """From genai-prices. Where the price varies by the hour, the day's highest."""
+        import genai_prices
+
+        try:
+            found = genai_prices.calc_price(genai_prices.Usage(), model, provider_id=provider)
+        except LookupError:
+            return None
+        hours = (datetime.now(UTC) + timedelta(hours=hour) for hour in range(24))
+        context = {"processing": "batch"} if batch else None
+        listings = [found.model.get_prices(hour, context) for hour in hours]
+        if any(listing.input_mtok is None for listing in listings):
+            return None
+        return cls(max(_tiers(listing) for listing in listings))
+
+    def cost(self, usage: Usage) -> float:
+        tier = self._tier(usage.input)
+        tokens = (
+            (usage.input - usage.cache_read - usage.cache_write) * tier.input
+            + usage.cache_read * tier.cache_read
+            + usage.cache_write * tier.cache_write
+            + usage.output * tier.output
+        )
+        return tokens / _MILLION + tier.per_call
+
+    def worst(self, size: int, max_tokens: int) -> float:
+        """With one token for each byte of the request, and the whole output cap."""
+        tier = self._tier(size)
+        tokens = size * max(tier.input, tier.cache_write) + max_tokens * tier.output
+        return tokens / _MILLION + tier.per_call
+
+    def _tier(self, input_tokens: int) -> Tier:
+        for tier in reversed(self.tiers):
+            if input_tokens > tier.above:
+                break
+        return tier
+
+
+def _tiers(listing: Any) -> tuple[Tier, ...]:
+    prices = [
+        listing.input_mtok,
+        listing.output_mtok or 0,
+        listing.cache_read_mtok or listing.input_mtok,
+        listing.cache_write_mtok or listing.input_mtok,
+        (listing.requests_kcount or 0) / 1000,
+    ]
+    starts = {0, *(tier.start for price in prices for tier in getattr(price, "tiers", ()))}
+    return tuple(Tier(start, *(_at(price, start) for price in prices)) for start in sorted(starts))
+
+
+def _at(price: Any, start: int) -> float:
+    reached = [tier.price for tier in getattr(price, "tiers", ()) if tier.start <= start]
+    return float(reached[-1] if reached else getattr(price, "base", price))

@@ -1,0 +1,190 @@
+"""Decides what an error means for its call and for the run: retry, give up, wait or stop."""
+
+import math
+import random
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from swapjudge.calls import CallError, Fault
+from swapjudge.engine.contract import GRACE, Call, Limits, Recorder, Stop
+from swapjudge.engine.endpoint import Endpoint
+
+_FIRST_BACKOFF, _LONGEST_BACKOFF = 0.5, 30.0
+_LONGEST_RETRY_AFTER = 900.0
+_SHORTEST_PATIENCE = 10.0
+# Wrong settings show quickly, and should cost a few calls rather than a full window.
+_OPENING_CALLS, _OPENING_SECONDS = 8, 0.3
+# Rejections in a row that stop the run, without and with a verdict to prove the settings.
+_REJECTIONS = {False: 6, True: 100}
+
+
+@dataclass(slots=True)
+class Attempts:
+    """The history of a call that has failed before."""
+
+    failures: int = 0
+    replies_at_refusal: int = -1
+
+
+class Triage:
+    def __init__(
+        self,
+        endpoints: Sequence[Endpoint],
+        limits: Limits,
+        recorder: Recorder,
+        stop: Callable[[Stop, float], None],
+        *,
+        proven: bool,
+    ) -> None:
+        self._endpoints = endpoints
+        self._limits = limits
+        self._recorder = recorder
+        self._stop = stop
+        self._proven = proven
+        self._replies = 0
+        self._opening_ends: float | None = None
+        self._rejected: list[tuple[Call, str]] = []
+        self._stuck_since: float | None = None
+        self._paused_until = 0.0
+
+    def window(self, now: float) -> int:
+        """How many calls may be in flight."""
+        if len(self._rejected) >= _REJECTIONS[self._proven]:
+            return 0
+        if self._opening_ends is None:
+            self._opening_ends = now + _OPENING_SECONDS
+        if self._proven or now >= self._opening_ends:
+            return self._limits.concurrency
+        return min(_OPENING_CALLS, self._limits.concurrency)
+
+    def widens_at(self, now: float) -> float:
+        """When time alone will open the window further."""
+        ends = self._opening_ends or now
+        return ends if ends > now and not self._proven else math.inf
+
+    def replied(self, endpoint: Endpoint, usable: bool) -> None:
+        self._replies += 1
+        self._stuck_since = None
+        if usable:
+            self._proven = True
+        else:
+            self._opening_ends = math.inf
+        if self._rejected:
+            self._close_rejected(failed=True)
+        if endpoint.answered():
+            self._recorder.log(f"{endpoint.judge} answers again.", notable=True)
+
+    def refused(self, call: Call, error: CallError) -> None:
+        """A rejection of unknown cause is the call's own fault only if other calls succeed."""
+        if error.fault is Fault.FAIL:
+            self._recorder.closed(call, str(error))
+        else:
+            self._opening_ends = math.inf
+            self._rejected.append((call, str(error)))
+
+    def idle(self) -> None:
+        """Nothing is in flight that could still clear the settings of suspicion."""
+        if len(self._rejected) >= _REJECTIONS[self._proven]:
+            self._blame_settings()
+
+    def conclude(self) -> None:
+        if self._rejected and not (self._proven or self._replies):
+            self._blame_settings()
+        self._close_rejected(failed=True)
+
+    def delay(
+        self, attempts: Attempts, error: CallError, endpoint: Endpoint, now: float, *, untried: bool
+    ) -> float | None:
+        """Seconds until the call is sent again, or None to leave it pending."""
+        if error.fault is Fault.ADAPTED:
+            return 0.0
+        if stop := _stop_for(error):
+            self._stop(stop, GRACE)
+            return None
+        self._opening_ends = math.inf
+        if not self._limits.retries:
+            return None
+        if error.fault is Fault.THROTTLE:
+            self._note_pause(error, endpoint, now)
+            progress = attempts.replies_at_refusal != self._replies
+            attempts.replies_at_refusal = self._replies
+            if progress and self._replies:
+                return _jittered(error.wait, 0)
+        if endpoint.failed(now):
+            self._recorder.log(f"{endpoint.judge} is failing; probing it: {error}", notable=True)
+        if endpoint.down_since is None or not self._rides_out(error, now, untried=untried):
+            attempts.failures += 1
+        if attempts.failures > self._limits.retries or self._has_given_up(error, now):
+            return None
+        return _jittered(error.wait, max(attempts.failures - 1, 0))
+
+    def describe(self, now: float) -> str:
+        if down := [str(e.judge) for e in self._endpoints if e.down_since is not None]:
+            return f"waiting for {', '.join(down)}"
+        if self._paused_until > now:
+            return f"paused for {self._paused_until - now:.0f} s by the provider"
+        rates = [endpoint.pace.rate for endpoint in self._endpoints]
+        return f"paced at {sum(filter(None, rates)):.3g} calls/s" if all(rates) else ""
+
+    def _rides_out(self, error: CallError, now: float, *, untried: bool) -> bool:
+        """Whether a failure at a resting endpoint is an outage's, rather than this call's.
+
+        With only calls left that have failed before, the two cannot be told apart.
+        """
+        others_work = any(endpoint.down_since is None for endpoint in self._endpoints)
+        if others_work or (self._replies and (untried or error.fault is Fault.UNREACHABLE)):
+            self._stuck_since = None
+            return True
+        self._stuck_since = self._stuck_since or now
+        return False
+
+    def _has_given_up(self, error: CallError, now: float) -> bool:
+        since = [endpoint.down_since for endpoint in self._endpoints]
+        if None in since:
+            return False
+        outage = now - max(filter(None, since), default=now)
+        backoffs = sum(_backoff(failure) for failure in range(min(self._limits.retries, 1000)))
+        stuck = now - (self._stuck_since or now)
+        if outage < self._limits.max_outage and stuck < max(backoffs, _SHORTEST_PATIENCE):
+            return False
+        reason = f"Every call has failed for {outage:.0f} s. The last error: {error}"
+        self._stop(Stop("failed", reason), GRACE)
+        return True
+
+    def _note_pause(self, error: CallError, endpoint: Endpoint, now: float) -> None:
+        pause = endpoint.pace.ready_at - now
+        if error.wait and pause > 0 and now >= self._paused_until:
+            self._paused_until = now + pause
+            message = f"Pausing {endpoint.judge} for {pause:.1f} s after {error}"
+            self._recorder.log(message, notable=pause > 10)
+
+    def _blame_settings(self) -> None:
+        count, message = len(self._rejected), self._rejected[-1][1]
+        reason = f"The server rejected {count} calls in a row. It said: {message}"
+        self._stop(Stop("failed", reason, needs_change=True), GRACE)
+        self._close_rejected(failed=False)
+
+    def _close_rejected(self, *, failed: bool) -> None:
+        rejected, self._rejected = self._rejected, []
+        for call, message in rejected:
+            self._recorder.closed(call, message if failed else None)
+
+
+def _stop_for(error: CallError) -> Stop | None:
+    if error.fault is Fault.QUOTA:
+        return Stop("failed", f"The account's quota or credit is spent: {error}")
+    if error.fault is Fault.SETTINGS:
+        return Stop("failed", f"The server refuses these settings: {error}", needs_change=True)
+    if error.wait and error.wait > _LONGEST_RETRY_AFTER:
+        return Stop("failed", f"The provider asks for a wait of {error.wait:.0f} s: {error}")
+    return None
+
+
+def _backoff(failures: int) -> float:
+    return min(_FIRST_BACKOFF * 2.0 ** min(failures, 16), _LONGEST_BACKOFF)
+
+
+def _jittered(wait: float | None, failures: int) -> float:
+    """Never sooner than the provider asked, and spread out so that retries do not come at once."""
+    backoff = _backoff(failures)
+    return max(wait or 0.0, backoff / 2) + random.uniform(0, backoff / 2)
