@@ -1,0 +1,90 @@
+"""Where a run's files lie, who may write them, and how one is replaced."""
+
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from filelock import FileLock, Timeout
+
+from swapjudge.errors import SettingsError
+
+_UNFINISHED = ".unfinished"
+
+
+class RunFolder:
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path).expanduser()
+        self.manifest = self.path / "run.json"
+        self.inputs = self.path / "inputs"
+        self.pairs = self.inputs / "pairs.jsonl"
+        self.journal = self.path / "calls.jsonl"
+        self.results = self.path / "results.jsonl"
+        self.summary = self.path / "summary.json"
+        self.report = self.path / "report.html"
+        self.log = self.path / "run.log"
+        self._lock = self.path / ".lock"
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Be the only writer. If no run comes of it, nothing is left behind."""
+        self._refuse_foreign_files()
+        made = [path for path in (self.inputs, self.path) if not path.exists()]
+        self.inputs.mkdir(parents=True, exist_ok=True)
+        try:
+            # A report holds the lock for an instant, to see whether the run is going.
+            lock = FileLock(self._lock, timeout=1).acquire()
+        except Timeout:
+            raise SettingsError(
+                f"Another swapjudge process is working in {self.path}. Wait for it or stop it; "
+                "`swapjudge report` works meanwhile."
+            ) from None
+        try:
+            with lock:
+                for folder in (self.path, self.inputs):
+                    for leftover in folder.glob(f"*{_UNFINISHED}"):
+                        leftover.unlink(missing_ok=True)
+                yield
+        finally:
+            if not self.manifest.exists():
+                with suppress(OSError):
+                    self._lock.unlink(missing_ok=True)
+                    for path in made:
+                        path.rmdir()
+
+    def is_locked(self) -> bool:
+        try:
+            with FileLock(self._lock, timeout=0):
+                return False
+        except Timeout:
+            return True
+        except OSError:  # a read-only copy
+            return False
+
+    def _refuse_foreign_files(self) -> None:
+        ours = (self.journal, self.pairs, self.results, self.summary, self.report, self.log)
+        if not self.manifest.exists() and (found := [path for path in ours if path.exists()]):
+            raise SettingsError(
+                f"{found[0]} exists, but there is no run.json beside it. Restore that file, or "
+                "choose another --out so that nothing is overwritten."
+            )
+
+
+def unfinished_in(folder: Path) -> Path:
+    return folder / f".{uuid.uuid4().hex}{_UNFINISHED}"
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """Write a file so that a reader, or a crash, finds either the old or the new one whole."""
+    unfinished = unfinished_in(path.parent)
+    try:
+        with unfinished.open("wb", buffering=2**20) as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        unfinished.replace(path)
+    finally:
+        unfinished.unlink(missing_ok=True)

@@ -1,0 +1,99 @@
+"""calls.jsonl as a file: appended to a line at a time, and read back whatever befell it."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from swapjudge.store.folder import unfinished_in
+
+_RECORD_START = b'{"type":'
+_SPARE_BYTES = 4 * 2**20
+
+
+class Journal:
+    """Lines are written unbuffered, so a killed process loses none."""
+
+    def __init__(self, path: Path) -> None:
+        end_last_line(path)
+        self.error: OSError | None = None
+        """The first write that failed. No call may be sent after it."""
+        self._file = path.open("ab", buffering=0)
+        self._unwritten = b""
+        # Given back when the disk fills up, to make room for the replies still in flight.
+        self._spare = unfinished_in(path.parent)
+        with suppress(OSError):
+            self._spare.write_bytes(os.urandom(_SPARE_BYTES))
+
+    def append(self, record: dict[str, Any]) -> None:
+        self._unwritten += orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE)
+        self._write()
+
+    def sync(self) -> None:
+        """Survive a power cut. May be called from another thread."""
+        try:
+            os.fsync(self._file.fileno())
+        except OSError as error:
+            self.error = self.error or error
+
+    def close(self) -> bytes:
+        """Returns what could not be written."""
+        self._spare.unlink(missing_ok=True)
+        self._write()
+        self.sync()
+        self._file.close()
+        return self._unwritten
+
+    def _write(self) -> None:
+        try:
+            while self._unwritten:
+                self._unwritten = self._unwritten[self._file.write(self._unwritten) :]
+        except OSError as error:
+            self.error = self.error or error
+            with suppress(OSError):
+                self._spare.unlink()
+                self._write()
+
+
+def read_journal(path: Path) -> Iterator[dict[str, Any] | None]:
+    """Each line's record, or None for a damaged line. A last line still being written is none."""
+    if not path.exists():
+        return
+    with path.open("rb", buffering=2**20) as file:
+        for line in file:
+            record = _record(line)
+            if record is not None:
+                yield record
+            elif line.endswith(b"\n") and line.strip():
+                yield None
+                # A power cut can leave a run of zeros with a whole record right behind it.
+                if (start := line.rfind(_RECORD_START)) > 0 and (record := _record(line[start:])):
+                    yield record
+
+
+def end_last_line(path: Path) -> None:
+    """Make a JSONL file safe to append to: drop a torn last line, or end a whole one."""
+    if not path.exists():
+        return
+    with path.open("r+b") as file:
+        start = file.seek(0, os.SEEK_END)
+        tail = b""
+        while start and b"\n" not in tail:
+            start = file.seek(max(0, start - max(len(tail), 4096)))
+            tail = file.read()
+        tail = tail.rpartition(b"\n")[2]
+        if _record(tail) is not None:
+            file.write(b"\n")
+        elif tail:
+            file.truncate(file.tell() - len(tail))
+
+
+def _record(line: bytes) -> dict[str, Any] | None:
+    try:
+        record = orjson.loads(line)
+    except orjson.JSONDecodeError:
+        return None
+    return record if isinstance(record, dict) else None

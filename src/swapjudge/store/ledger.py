@@ -1,0 +1,129 @@
+"""What the journal adds up to: each call's verdict, and the money spent."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from swapjudge.calls import Reply, Usage, Verdict
+from swapjudge.prompts.prompt import Prompt
+from swapjudge.store.journal import read_journal
+from swapjudge.store.manifest import JudgeRecord
+from swapjudge.store.records import Record, reply_in
+
+
+class Failure(NamedTuple):
+    """A call that the provider refused for good."""
+
+    message: str
+
+
+class Account:
+    """One judge's share of the ledger."""
+
+    def __init__(self, judge: JudgeRecord) -> None:
+        self.judge = judge
+        self.prompt = Prompt(judge.prompt)
+        self.parameters: dict[str, Any] | None = None
+        self.replies = 0
+        self.verdicts = 0
+        self.usd = 0.0
+        self.served: Counter[str | None] = Counter()
+        self._usage = [0] * len(Usage._fields)
+
+    @property
+    def usage(self) -> Usage:
+        return Usage(*self._usage)
+
+    def add(self, reply: Reply) -> None:
+        self.replies += 1
+        self.served[reply.model] += 1
+        if reply.usage:
+            self._usage = [sum(both) for both in zip(self._usage, reply.usage, strict=True)]
+
+
+class Ledger:
+    def __init__(self, judges: Sequence[JudgeRecord]) -> None:
+        self.accounts = [Account(judge) for judge in judges]
+        self.settled: dict[bytes, Verdict | Failure] = {}
+        self.errors: dict[bytes, str] = {}
+        """The last error of each call that is still pending."""
+        self.truncated: dict[bytes, int] = {}
+        """The output cap of each reply that it cut short of a verdict."""
+        self.damaged_lines: list[int] = []
+        self._reserved: dict[bytes, float] = {}
+        self._lost = 0.0
+        self._shared: dict[Verdict, Verdict] = {}
+
+    @property
+    def usd(self) -> float:
+        return sum(account.usd for account in self.accounts)
+
+    @property
+    def unconfirmed_usd(self) -> float:
+        return self._lost + sum(self._reserved.values())
+
+    def replay(self, journal: Path) -> None:
+        for number, record in enumerate(read_journal(journal), 1):
+            try:
+                self.apply(record or {})
+            except (LookupError, TypeError, ValueError, AttributeError):
+                self.damaged_lines.append(number)
+
+    def apply(self, record: Record) -> None:
+        kind = record["type"]
+        if kind == "reply":
+            self.add_reply(bytes.fromhex(record["key"]), reply_in(record), record)
+        elif kind == "reserve":
+            self.reserve(bytes.fromhex(record["key"]), float(record["usd"]))
+        elif kind == "error":
+            key = bytes.fromhex(record["key"])
+            self.errors[key] = str(record["message"])
+            reserved = self._reserved.pop(key, 0.0)
+            self._lost += reserved if record["maybe_billed"] else 0.0
+        elif kind == "failure":
+            key = bytes.fromhex(record["key"])
+            self.errors.pop(key, None)
+            self.truncated.pop(key, None)
+            if not is_verdict(self.settled.get(key)):
+                self.settled[key] = Failure(str(record["message"]))
+        elif kind == "parameters":
+            self.accounts[record["judge"]].parameters = dict(record["parameters"])
+
+    def reserve(self, key: bytes, usd: float) -> None:
+        # An earlier attempt that never reported back was in flight when the process died.
+        self._lost += self._reserved.get(key, 0.0)
+        self._reserved[key] = usd
+
+    def add_reply(self, key: bytes, reply: Reply, record: Record) -> Verdict:
+        account = self.accounts[record["judge"]]
+        verdict = account.prompt.read(reply, record.get("options", 2))
+        self._charge(account, key, reply, record)
+        account.add(reply)
+        self.errors.pop(key, None)
+        self.truncated.pop(key, None)
+        if verdict.probability is None:
+            verdict = self._shared.setdefault(verdict, verdict)  # a million calls, a few objects
+        if verdict.problem is None:
+            account.verdicts += 1
+        elif is_verdict(self.settled.get(key)):
+            return verdict
+        elif reply.finish == "length":
+            self.truncated[key] = record["max_tokens"]
+        self.settled[key] = verdict
+        return verdict
+
+    def _charge(self, account: Account, key: bytes, reply: Reply, record: Record) -> None:
+        """A reply from before a price was known counts at today's; one without usage, at worst."""
+        cost, price = record.get("cost"), account.judge.price
+        if cost is None and price and reply.usage:
+            cost = price.cost(reply.usage)
+        if cost is not None:
+            account.usd += cost
+        reserved = self._reserved.pop(key, None)
+        if cost is None and price:
+            self._lost += reserved or price.worst(record["size"], record["max_tokens"])
+
+
+def is_verdict(state: Verdict | Failure | None) -> bool:
+    return isinstance(state, Verdict) and state.problem is None

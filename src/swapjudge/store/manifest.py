@@ -1,0 +1,97 @@
+"""run.json: the settings that a run's calls and figures depend on."""
+
+import platform
+from importlib.metadata import version
+from typing import Any, Self
+
+import orjson
+from pydantic import BaseModel, Field, ValidationError
+
+from swapjudge.engine.prices import Price
+from swapjudge.errors import SettingsError
+from swapjudge.pairs import content_id
+from swapjudge.prompts.spec import PromptSpec
+from swapjudge.store.folder import RunFolder, replacing
+from swapjudge.swap import Order
+
+FORMAT = 1
+
+
+class JudgeRecord(BaseModel):
+    name: str
+    prompt: PromptSpec
+    requested: dict[str, Any] = {}
+    """The parameters that the user chose."""
+    parameters: dict[str, Any] = {}
+    """The parameters as sent, once a reply has settled them."""
+    max_tokens: int
+    price: Price | None = None
+    price_given: bool = False
+    fingerprint: str = ""
+    """Salts every call's key. It is stored, so that no later release can compute another."""
+
+    def model_post_init(self, context: object) -> None:
+        deciding = orjson.dumps(self._deciding(), option=orjson.OPT_SORT_KEYS)
+        self.fingerprint = self.fingerprint or content_id(deciding.decode())
+
+    def differences(self, other: Self) -> list[str]:
+        """What would make `other` reply differently."""
+        before, now = self._deciding(), other._deciding()
+        return [
+            _difference(name, before.get(name), now.get(name))
+            for name in before | now
+            if before.get(name) != now.get(name)
+        ]
+
+    def _deciding(self) -> dict[str, Any]:
+        wording = {f"the prompt's {name}": part for name, part in self.prompt.wording().items()}
+        parameters = {f"parameter {name}": value for name, value in self.requested.items()}
+        return {"the judge": self.name, **parameters, **wording}
+
+
+def _difference(name: str, before: object, now: object) -> str:
+    if len(f"{before}{now}") > 120:
+        return name
+    return f"{name} (was {before!r}, is {now!r})"
+
+
+def _versions() -> dict[str, str]:
+    return {"swapjudge": version("swapjudge"), "python": platform.python_version()}
+
+
+class Manifest(BaseModel):
+    format: int = FORMAT
+    kind: str
+    """The command that made the folder."""
+    judges: list[JudgeRecord]
+    seed: int = 0
+    order: Order = "both"
+    threshold: float
+    """The consistency asked for before the first reply."""
+    budget: float | None = None
+    report: dict[str, Any] = {}
+    """The report settings of the last run."""
+    job: dict[str, Any] = {}
+    """What else this kind of run needs to report offline."""
+    status: str = "running"
+    reason: str | None = None
+    versions: dict[str, str] = Field(default_factory=_versions)
+
+    @classmethod
+    def read(cls, folder: RunFolder) -> Self:
+        try:
+            stored = orjson.loads(folder.manifest.read_bytes())
+            if stored["format"] > FORMAT:
+                raise SettingsError(
+                    f"{folder.manifest} has format {stored['format']}, and this swapjudge reads "
+                    f"up to {FORMAT}. Upgrade swapjudge."
+                )
+            return cls.model_validate(stored)
+        except (FileNotFoundError, NotADirectoryError):
+            raise SettingsError(f"{folder.path} is not a run folder: it has no run.json.") from None
+        except (orjson.JSONDecodeError, ValidationError, KeyError, TypeError) as error:
+            raise SettingsError(f"{folder.manifest} is damaged: {error}") from None
+
+    def write(self, folder: RunFolder) -> None:
+        with replacing(folder.manifest) as file:
+            file.write(self.model_dump_json(indent=2).encode() + b"\n")

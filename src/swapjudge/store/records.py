@@ -1,0 +1,67 @@
+"""The lines of the journal."""
+
+import time
+from typing import Any
+
+from swapjudge.calls import CallError, Reply, Usage
+from swapjudge.engine.contract import Call
+
+Record = dict[str, Any]
+
+
+def reserve_record(call: Call) -> Record:
+    return {"type": "reserve", "key": call.key.hex(), "usd": call.worst}
+
+
+def reply_record(
+    call: Call, reply: Reply, *, judge: int, cost: float | None, max_tokens: int
+) -> Record:
+    record = {
+        "type": "reply",
+        "key": call.key.hex(),
+        "judge": judge,
+        "text": reply.text,
+        "finish": reply.finish,
+        "usage": reply.usage and reply.usage._asdict(),
+        "cost": cost,
+        "model": reply.model,
+        "max_tokens": max_tokens,
+        "time": int(time.time()),
+    }
+    if reply.usage is None:
+        record["size"] = call.size
+    if reply.probabilities:
+        record["probabilities"] = reply.probabilities
+    if len(call.question.options) != 2:
+        record["options"] = len(call.question.options)
+    return record
+
+
+def reply_in(record: Record) -> Reply:
+    usage = record.get("usage")
+    return Reply(
+        record["text"],
+        record.get("finish", "stop"),
+        Usage(**usage) if usage else None,
+        record.get("model"),
+        record.get("probabilities"),
+    )
+
+
+def error_record(key: bytes, error: CallError) -> Record:
+    return {
+        "type": "error",
+        "key": key.hex(),
+        "fault": error.fault.value,
+        "message": str(error),
+        "maybe_billed": error.maybe_billed,
+        "time": int(time.time()),
+    }
+
+
+def failure_record(key: bytes, message: str) -> Record:
+    return {"type": "failure", "key": key.hex(), "message": message}
+
+
+def parameters_record(judge: int, parameters: dict[str, Any]) -> Record:
+    return {"type": "parameters", "judge": judge, "parameters": parameters}

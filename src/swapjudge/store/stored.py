@@ -1,0 +1,29 @@
+"""An open run folder: its manifest, its texts and what its journal adds up to."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from swapjudge.store.folder import RunFolder
+from swapjudge.store.ledger import Ledger
+from swapjudge.store.manifest import Manifest
+from swapjudge.store.texts import Texts
+
+
+@dataclass(frozen=True)
+class StoredRun:
+    folder: RunFolder
+    manifest: Manifest
+    texts: Texts
+    ledger: Ledger
+
+
+@contextmanager
+def open_run(
+    folder: RunFolder, manifest: Manifest, staging: Path | None = None
+) -> Iterator[StoredRun]:
+    ledger = Ledger(manifest.judges)
+    ledger.replay(folder.journal)
+    with closing(Texts(folder.inputs, staging)) as texts:
+        yield StoredRun(folder, manifest, texts, ledger)

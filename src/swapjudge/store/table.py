@@ -1,0 +1,131 @@
+"""inputs/pairs.jsonl: the pairs of the current input, with hashes in place of their texts."""
+
+import struct
+import sys
+from array import array
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, Self, TypeAlias
+
+import orjson
+
+from swapjudge.errors import SettingsError
+from swapjudge.pairs import DIGEST_SIZE, Pair, Side, text_length
+from swapjudge.store.folder import replacing
+from swapjudge.store.texts import Texts
+
+Orders: TypeAlias = tuple[int, ...]
+"""The passes planned for a pair, in the order of sending: 0 shows A first, and 1 shows B first."""
+BOTH: Orders = (0, 1)
+_ORDER_NAMES: dict[Orders, str] = {(): "", (0,): "ab", (1,): "ba", BOTH: "ab ba", (1, 0): "ba ab"}
+_ORDERS = {name: orders for orders, name in _ORDER_NAMES.items()}
+
+ABSENT = bytes(DIGEST_SIZE)
+
+
+class Hashes(NamedTuple):
+    prompt: bytes
+    answer_a: bytes
+    answer_b: bytes
+    reference: bytes
+    extra: bytes
+
+
+_ROW_SIZE = len(Hashes._fields) * DIGEST_SIZE
+_HASHES = f"{DIGEST_SIZE}s" * len(Hashes._fields)
+
+
+class PairTable:
+    """In columns, since half a million pairs must fit in a modest amount of memory."""
+
+    def __init__(self) -> None:
+        self.ids: list[str] = []
+        self.prompt_ids: list[str] = []
+        self.models_a: list[str] = []
+        self.models_b: list[str] = []
+        self.strata: list[str | None] = []
+        self.labels: list[Side | None] = []
+        self.orders: list[Orders] = []
+        self.identical = bytearray()
+        self.flagged = bytearray()
+        self.lengths = array("i")
+        """A's and B's of each row; -1 where the text is missing."""
+        self._hashes = bytearray()
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def hashes(self, row: int) -> Hashes:
+        return Hashes._make(struct.unpack_from(_HASHES, self._hashes, row * _ROW_SIZE))
+
+    def add(self, pair: Pair, texts: Texts, *, flagged: bool) -> None:
+        values = (pair.prompt, pair.answer_a, pair.answer_b, pair.reference, pair.extra or None)
+        hashes = [ABSENT if value is None else texts.add(value) for value in values]
+        lengths = [-1 if answer is None else text_length(answer) for answer in values[1:3]]
+        identical = hashes[1] == hashes[2] != ABSENT
+        self._append(pair, hashes, lengths, BOTH, identical, flagged)
+
+    def write(self, path: Path) -> None:
+        with replacing(path) as file:
+            for row in range(len(self)):
+                file.write(orjson.dumps(self._line(row), option=orjson.OPT_APPEND_NEWLINE))
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        table = cls()
+        try:
+            with path.open("rb", buffering=2**20) as file:
+                for line in file:
+                    table._append_line(orjson.loads(line))
+        except (FileNotFoundError, LookupError, TypeError, ValueError) as error:
+            raise SettingsError(
+                f"{path}, line {len(table) + 1}, cannot be read ({error!r}). Running the original "
+                "command restores the file, and repeats no call."
+            ) from None
+        return table
+
+    def _line(self, row: int) -> dict[str, Any]:
+        hashes = zip(Hashes._fields, self.hashes(row), strict=True)
+        return {
+            "id": self.ids[row],
+            "prompt_id": self.prompt_ids[row],
+            "model_a": self.models_a[row],
+            "model_b": self.models_b[row],
+            "stratum": self.strata[row],
+            "label": self.labels[row],
+            "orders": _ORDER_NAMES[self.orders[row]],
+            "identical": bool(self.identical[row]),
+            "flagged": bool(self.flagged[row]),
+            "lengths": (self.lengths[2 * row], self.lengths[2 * row + 1]),
+            "texts": {field: name.hex() for field, name in hashes if name != ABSENT},
+        }
+
+    def _append_line(self, line: dict[str, Any]) -> None:
+        named = ("id", "prompt_id", "model_a", "model_b", "stratum", "label")
+        pair = Pair(
+            **{name: line[name] for name in named}, prompt=None, answer_a=None, answer_b=None
+        )
+        hashes = [bytes.fromhex(line["texts"].get(field, "")) or ABSENT for field in Hashes._fields]
+        orders = _ORDERS[line["orders"]]
+        self._append(pair, hashes, line["lengths"], orders, line["identical"], line["flagged"])
+
+    def _append(
+        self,
+        pair: Pair,
+        hashes: Iterable[bytes],
+        lengths: Sequence[int],
+        orders: Orders,
+        identical: bool,
+        flagged: bool,
+    ) -> None:
+        self._hashes += b"".join(hashes)
+        self.lengths.extend(lengths)
+        self.prompt_ids.append(pair.prompt_id)
+        self.models_a.append(sys.intern(pair.model_a))
+        self.models_b.append(sys.intern(pair.model_b))
+        self.strata.append(pair.stratum and sys.intern(pair.stratum))
+        self.labels.append(pair.label)
+        self.orders.append(orders)
+        self.identical.append(identical)
+        self.flagged.append(flagged)
+        self.ids.append(pair.id)

@@ -1,0 +1,102 @@
+"""inputs/texts-N.jsonl: every prompt and answer once, found by its hash.
+
+Each run that brings new texts adds one file, whole or not at all.
+"""
+
+import os
+import struct
+from collections import defaultdict
+from functools import cached_property
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import orjson
+
+from swapjudge.errors import SettingsError
+from swapjudge.pairs import DIGEST_SIZE, digest
+from swapjudge.store.folder import unfinished_in
+
+_LINE = b'{"hash":"%s","text":%s}\n'
+_TEXT_STARTS = len(b'{"hash":"","text":') + 2 * DIGEST_SIZE
+_PLACE = struct.Struct("<IQI")  # file, offset, size
+
+
+class Texts:
+    def __init__(self, folder: Path, staging: Path | None = None) -> None:
+        """New texts wait in `staging` until `commit`."""
+        self._folder = folder
+        self._paths = sorted(folder.glob("texts-*.jsonl"))
+        self._staged = unfinished_in(staging or folder)
+        self._writer: BinaryIO | None = None
+        self._written = 0
+        self._reading: tuple[int, BinaryIO] | None = None
+
+    @cached_property
+    def _index(self) -> dict[bytes, bytearray]:
+        """Hashes with their places, packed in buckets: a fifth of a plain dict's memory."""
+        index: dict[bytes, bytearray] = defaultdict(bytearray)
+        for number, path in enumerate(self._paths):
+            with path.open("rb", buffering=2**20) as file:
+                offset = _TEXT_STARTS
+                for line in file:
+                    # Hashed anew, so that a damaged text counts as missing.
+                    text = line[_TEXT_STARTS : line.rfind(b"}")]
+                    name = digest(text)
+                    index[name[:2]] += name + _PLACE.pack(number, offset, len(text))
+                    offset += len(line)
+        return index
+
+    def add(self, value: object) -> bytes:
+        text = orjson.dumps(value)
+        name = digest(text)
+        bucket = self._index[name[:2]]
+        if name not in bucket:
+            if self._writer is None:
+                self._writer = self._staged.open("wb", buffering=2**20)
+                self._paths.append(self._staged)
+            place = _PLACE.pack(len(self._paths) - 1, self._written + _TEXT_STARTS, len(text))
+            bucket += name + place
+            self._written += self._writer.write(_LINE % (name.hex().encode(), text))
+        return name
+
+    def get(self, name: bytes) -> Any:
+        bucket = self._index[name[:2]]
+        found = bucket.find(name)
+        if found < 0:
+            raise SettingsError(
+                f"A text is missing from {self._folder}. Running the original command restores it."
+            )
+        number, offset, size = _PLACE.unpack_from(bucket, found + DIGEST_SIZE)
+        if self._writer:
+            self._writer.flush()
+        if not self._reading or self._reading[0] != number:
+            self._stop_reading()
+            self._reading = number, self._paths[number].open("rb", buffering=0)
+        file = self._reading[1]
+        file.seek(offset)
+        return orjson.loads(file.read(size))
+
+    def commit(self) -> None:
+        if self._writer is None:
+            return
+        self._stop_reading()
+        with self._writer as writer:
+            writer.flush()
+            os.fsync(writer.fileno())
+        self._writer, self._written = None, 0
+        names = (self._folder / f"texts-{n:04}.jsonl" for n in range(1, len(self._paths) + 1))
+        self._paths[-1] = self._staged.replace(next(n for n in names if not n.exists()))
+
+    def close(self) -> None:
+        self._stop_reading()
+        try:
+            if self._writer:
+                self._writer.close()
+        finally:
+            if self._writer:
+                self._staged.unlink()
+
+    def _stop_reading(self) -> None:
+        if self._reading:
+            self._reading[1].close()
+            self._reading = None
