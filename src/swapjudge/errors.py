@@ -18,3 +18,8 @@ def missing_extra(extra: str, needed_for: str) -> SettingsError:
         f"{needed_for} needs the '{extra}' extra. In your swapjudge checkout, run: "
         f'python -m pip install ".[{extra}]"'
     )
+
+
+def inert(text: str) -> str:
+    """The text as it is, but for characters that would act on a terminal."""
+    return "".join(c if c.isprintable() or c in "\n\t" else ascii(c)[1:-1] for c in text)

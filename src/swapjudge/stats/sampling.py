@@ -16,16 +16,20 @@ def draws(names: Sequence[object], seed: int, purpose: str) -> Floats:
     return uniform
 
 
-def stratified_order(ids: Sequence[str], strata: Sequence[str | None], seed: int) -> Ints:
+def stratified_order(
+    ids: Sequence[str], strata: Sequence[str | None], seed: int, purpose: str = "order"
+) -> Ints:
     """Indices of `ids` in a random order whose every prefix holds the strata in proportion.
 
     Each stratum is spread evenly from a random offset, so that an id is as likely to come early
     in a tiny stratum as in a large one.
     """
     names, stratum = _coded(strata)
-    shuffle = draws(ids, seed, "order")
+    shuffle = draws(ids, seed, purpose)
     rank = _rank_within(stratum, shuffle)
-    place = (rank + draws(names, seed, "offset")[stratum]) / np.bincount(stratum)[stratum]
+    place = (rank + draws(names, seed, f"{purpose} offset")[stratum]) / np.bincount(stratum)[
+        stratum
+    ]
     return np.lexsort((shuffle, place))
 
 

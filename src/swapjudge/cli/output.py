@@ -1,0 +1,48 @@
+"""Standard output: a result for people, as JSON or as Markdown."""
+
+import sys
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from pydantic import BaseModel
+from rich.console import Console
+from rich.text import Text
+
+from swapjudge.errors import inert
+from swapjudge.report.markdown import to_markdown
+from swapjudge.report.terminal import print_summary
+from swapjudge.runs.publish import Result
+
+R = TypeVar("R", bound=BaseModel)
+
+
+class Output:
+    def __init__(self, given: dict[str, Any]) -> None:
+        """Takes its own flags out of `given`."""
+        self._json = given.pop("json", False)
+        self._markdown = given.pop("markdown", False)
+
+    def show(
+        self,
+        record: R,
+        for_people: Callable[[R, Console], None],
+        as_markdown: Callable[[R], str] | None = None,
+    ) -> None:
+        if self._json:
+            print(record.model_dump_json(indent=2, ensure_ascii=True))
+        elif self._markdown and as_markdown:
+            print(as_markdown(record))
+        else:
+            for_people(record, Console(highlight=False))
+
+    def show_run(self, result: Result) -> int:
+        summary = result.summary
+        self.show(summary, print_summary, to_markdown)
+        if self._json or self._markdown:
+            notes = [summary.reason, *summary.warnings]
+        else:
+            notes = [summary.reason] if not sys.stdout.isatty() else []
+        errors = Console(stderr=True, highlight=False, soft_wrap=True)
+        for note in filter(None, notes):
+            errors.print(Text(inert(note)))
+        return result.exit_status

@@ -1,0 +1,167 @@
+"""`swapjudge run`: judge every pair."""
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+from pathlib import Path
+
+from swapjudge.engine.contract import GRACE, Stop
+from swapjudge.errors import InputError, SettingsError
+from swapjudge.evidence import Ints
+from swapjudge.inputs.read import read_pairs
+from swapjudge.inputs.rows import Source
+from swapjudge.pairs import Pair
+from swapjudge.report.text import count, percent
+from swapjudge.runs.comparison import Comparison
+from swapjudge.runs.dry_run import DryRun, estimate
+from swapjudge.runs.publish import Result, publish
+from swapjudge.runs.results import ResultStream
+from swapjudge.runs.schedule import assign_orders, sequence_of
+from swapjudge.runs.sender import Sender
+from swapjudge.runs.session import Session, open_session
+from swapjudge.runs.settings import InputSettings, RunSettings
+from swapjudge.runs.setup import set_up
+from swapjudge.runs.sitting import check_cancelled
+from swapjudge.stats.watch import ConsistencyWatch
+from swapjudge.store.table import PairTable
+from swapjudge.swap import Outcome
+
+_CONSISTENT, _INCONSISTENT = ("a", "b", "tie"), ("first", "second", "partial")
+
+
+def run_pairs(sources: Sequence[Source], settings: RunSettings) -> Result:
+    with open_session("run", [set_up(settings)], settings) as session:
+        comparison, sequence = _prepare(session, sources, settings)
+        return judge_all(session, comparison, sequence, settings.limit)
+
+
+def dry_run_pairs(sources: Sequence[Source], settings: RunSettings) -> DryRun:
+    with open_session("run", [set_up(settings)], settings, dry=True) as session:
+        comparison, sequence = _prepare(session, sources, settings)
+        return estimate(session, comparison, sequence[: settings.limit])
+
+
+def read_input(session: Session, sources: Sequence[Source], settings: InputSettings) -> PairTable:
+    pairs = read_pairs(
+        sources,
+        baseline=settings.baseline,
+        questions=settings.questions,
+        columns=settings.column,
+        skip_unmatched=settings.skip_unmatched,
+        note=session.progress.note,
+    )
+    return tabulate(session, pairs)
+
+
+def tabulate(session: Session, pairs: Iterable[Pair]) -> PairTable:
+    table, texts = PairTable(), session.stored.texts
+    prompt = session.stored.ledger.accounts[0].prompt
+    unused_references = False
+    for pair in pairs:
+        check_cancelled()
+        if prompt.needs_reference and not pair.reference:
+            raise InputError(f"Pair {pair.id!r} has no reference, and the prompt needs one.")
+        flagged = prompt.holds_verdict(pair.answer_a or "") or prompt.holds_verdict(
+            pair.answer_b or ""
+        )
+        table.add(pair, texts, flagged=flagged)
+        unused_references |= pair.reference is not None and not prompt.uses_reference
+    if unused_references:
+        session.progress.note("The input has reference answers, but this judge is not shown them.")
+    return table
+
+
+def judge_all(
+    session: Session, comparison: Comparison, sequence: Ints, limit: int | None
+) -> Result:
+    """Make the folder a run, send what it lacks of the first `limit` pairs, and report."""
+    session.commit()
+    comparison.table.write(session.stored.folder.pairs)
+    sample = sequence[:limit]
+    job = _Job(session, comparison, sample)
+    stop = session.send(job.send, job.results.flush) if len(job.due) else None
+    evidence = comparison.evidence(sequence)
+    pending = evidence.outcomes == Outcome.PENDING
+    if stop and stop.status == "limit" and not job.is_cut_short:
+        stop = None
+    if stop is None and (left := int(pending[sample][~evidence.identical[sample]].sum())):
+        reason = f"The calls of {count(left, 'pair')} failed. The same command sends them again."
+        stop = Stop("failed", reason)
+    elif stop is None and pending.any():
+        stop = Stop("limit", f"--limit is {limit}. Without it, the same command judges the rest.")
+    session.conclude(stop)
+    return publish(comparison, evidence, stop=stop)
+
+
+def _prepare(
+    session: Session, sources: Sequence[Source], settings: RunSettings
+) -> tuple[Comparison, Ints]:
+    if settings.swap_share and settings.order == "both":
+        raise SettingsError("--swap-share goes with --order random or --order fixed.")
+    stored, manifest = session.stored, session.stored.manifest
+    table = read_input(session, sources, settings)
+    if settings.order != "both":
+        earlier = {}
+        if settings.order == manifest.order == "random" and stored.folder.pairs.exists():
+            earlier = _sides(stored.folder.pairs)
+        assign_orders(table, settings.order, settings.swap_share, manifest.seed, earlier)
+    manifest.order = settings.order
+    return Comparison(stored, table), sequence_of(table, manifest.seed)
+
+
+def _sides(path: Path) -> dict[str, int]:
+    try:
+        before = PairTable.read(path)
+    except SettingsError:
+        return {}  # it is about to be written anew
+    return {
+        prompt: orders[0] for prompt, orders in zip(before.prompt_ids, before.orders, strict=True)
+    }
+
+
+class _Job:
+    def __init__(self, session: Session, comparison: Comparison, sample: Ints) -> None:
+        self.results = ResultStream(comparison)
+        self._comparison = comparison
+        self._progress = session.progress
+        self._backlog = session.backlogs[0]
+        report = session.stored.manifest.report
+        self._watch = ConsistencyWatch(report["min_consistency"]) if report["check"] else None
+        self.due = sample[[self._is_due(row) for row in sample.tolist()]]
+        self._progress.total = len(sample)
+        self._progress.done = len(sample) - len(self.due)
+
+    async def send(self, senders: Sequence[Sender]) -> None:
+        comparison, sender = self._comparison, senders[0]
+        for row in map(int, self.due):
+            orders = comparison.planned(row)
+            keys = comparison.keys(row, orders)
+            questions = partial(comparison.questions, row, orders)
+            if not await sender.ask(keys, questions, partial(self._finished, sender, row, keys)):
+                return
+
+    @property
+    def is_cut_short(self) -> bool:
+        return self._progress.done < self._progress.total
+
+    def _is_due(self, row: int) -> bool:
+        comparison = self._comparison
+        orders = comparison.planned(row)
+        if not comparison.stored.ledger.settled:
+            return bool(orders)
+        return any(map(self._backlog.lacks, comparison.keys(row, orders)))
+
+    def _finished(self, sender: Sender, row: int, keys: Sequence[bytes]) -> None:
+        outcome, progress = self.results.add(row, keys), self._progress
+        progress.done += outcome != "pending"
+        consistent = outcome in _CONSISTENT
+        if not consistent and outcome not in _INCONSISTENT:
+            return
+        progress.swapped += 1
+        progress.consistent += consistent
+        watch = self._watch
+        if watch and watch.is_surely_below(self._comparison.table.prompt_ids[row], consistent):
+            reason = (
+                f"Consistency is {percent(progress.consistent / progress.swapped)} on "
+                f"{count(progress.swapped, 'pair')}: surely below {percent(watch.threshold)}."
+            )
+            sender.carrier.stop(Stop("inconsistent", reason), GRACE)

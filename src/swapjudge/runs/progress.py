@@ -1,0 +1,106 @@
+"""What a run tells while it goes: notes, a progress line and run.log."""
+
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+from pathlib import Path
+
+from rich.console import Console, Group, RenderableType
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.text import Text
+
+from swapjudge.report.text import count, dollars, percent, plain
+
+_PLAIN_LINE_EVERY = 30.0
+_RATE_SECONDS = 30.0
+
+
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        self.quiet = True  # a closed terminal is no reason to stop a paid run
+
+
+class Progress:
+    """The event loop only counts and queues. Another thread does the writing, in `show`."""
+
+    def __init__(self, *, quiet: bool) -> None:
+        self.unit = "pairs"
+        self.total = self.done = 0
+        self.calls = self.errors = 0
+        self.swapped = self.consistent = 0
+        self.detail: Callable[[], RenderableType] | None = None
+        """Shown under the progress line on a terminal."""
+        self._console = _Console(stderr=True, quiet=quiet, highlight=False)
+        self._events: deque[tuple[float, str, bool]] = deque()
+        self._history: deque[tuple[float, int, int]] = deque()
+
+    def note(self, message: str) -> None:
+        with suppress(OSError):
+            self._console.print(Text(plain(message, 2000), style="dim"), soft_wrap=True)
+
+    def log(self, event: str, *, notable: bool = False) -> None:
+        self._events.append((time.time(), event, notable))
+
+    @contextmanager
+    def shown(self, log: Path) -> Iterator[Callable[[float | None, str], None]]:
+        """Gives the function to call often, with the money spent and what holds the run up."""
+        console = self._console
+        is_live = (console.is_terminal and not console.is_dumb_terminal) or console.is_jupyter
+        live = Live(console=console, auto_refresh=False, transient=True, redirect_stdout=False)
+        next_line = time.monotonic() + _PLAIN_LINE_EVERY
+
+        def show(usd: float | None, obstacle: str) -> None:
+            nonlocal next_line
+            line = self._line(usd, obstacle)
+            if time.monotonic() >= next_line:
+                next_line += _PLAIN_LINE_EVERY
+                self.log(line, notable=not is_live)
+            self.write_events(log)
+            if is_live and not console.quiet:
+                with suppress(OSError):
+                    live.start()
+                    live.update(self._panel(line), refresh=True)
+
+        try:
+            yield show
+        finally:
+            with suppress(OSError):
+                live.stop()
+            self.write_events(log)
+
+    def write_events(self, log: Path) -> None:
+        lines = []
+        while self._events:
+            when, event, notable = self._events.popleft()
+            stamp = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(when))
+            lines.append(f"{stamp} {plain(event, 2000)}\n")
+            if notable:
+                self.note(event)
+        if lines:
+            with suppress(OSError), log.open("a", encoding="utf-8") as file:
+                file.writelines(lines)
+
+    def _panel(self, line: str) -> RenderableType:
+        bar = ProgressBar(total=self.total, completed=self.done)
+        return Group(Text(line), bar, *([self.detail()] if self.detail else []))
+
+    def _line(self, usd: float | None, obstacle: str) -> str:
+        now = time.monotonic()
+        self._history.append((now, self.calls, self.done))
+        while len(self._history) > 2 and now - self._history[0][0] > _RATE_SECONDS:
+            self._history.popleft()
+        then, calls, done = self._history[0]
+        parts = [f"{self.done:,} of {self.total:,} {self.unit}"]
+        if self.done > done and now > then:
+            rate = (self.calls - calls) / (now - then)
+            left = max(self.total - self.done, 0) * (now - then) / (self.done - done)
+            parts += [f"{rate:,.1f} calls/s", f"{timedelta(seconds=round(left))} left"]
+        parts.append(count(self.errors, "error"))
+        if self.swapped:
+            parts.append(f"consistency {percent(self.consistent / self.swapped)}")
+        if usd:
+            parts.append(dollars(usd))
+        return ", ".join(filter(None, [*parts, obstacle]))

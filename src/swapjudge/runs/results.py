@@ -1,0 +1,132 @@
+"""results.jsonl: a line for each finished pair, streamed in a run and put in order at its end."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import cache
+from typing import Any, Literal
+
+import orjson
+from pydantic import BaseModel, ConfigDict
+
+from swapjudge.calls import Verdict
+from swapjudge.pairs import Side
+from swapjudge.runs.comparison import Comparison, pass_of
+from swapjudge.store.folder import replacing
+from swapjudge.store.journal import end_last_line
+from swapjudge.store.ledger import Failure
+from swapjudge.swap import Outcome, Pass, outcome_of, pass_winner, winner_of
+
+_PICKS = {Pass.FIRST: "first", Pass.SECOND: "second", Pass.TIE: "tie"}
+
+
+class PassResult(BaseModel):
+    first: Literal["a", "b"]
+    """Whose answer was shown first."""
+    pick: Literal["first", "second", "tie"] | None
+    winner: Side | None
+    key: str
+    """The call's key in calls.jsonl, which holds the raw reply."""
+    probability: float | None = None
+    strong: bool = False
+    problem: str | None = None
+
+
+class PairResult(BaseModel):
+    """A line of results.jsonl. The input's other fields are attributes too."""
+
+    model_config = ConfigDict(extra="allow")
+
+    id: str
+    prompt_id: str
+    model_a: str
+    model_b: str
+    stratum: str | None
+    outcome: str
+    winner: Side | None
+    passes: list[PassResult]
+    label: Side | None
+    flagged: bool
+
+
+def result_of(comparison: Comparison, row: int, keys: Sequence[bytes]) -> dict[str, Any]:
+    """`keys` are those of the row's planned passes."""
+    table, settled = comparison.table, comparison.stored.ledger.settled
+    states, passes = [Pass.UNPLANNED, Pass.UNPLANNED], []
+    for order, key in zip(comparison.planned(row), keys, strict=True):
+        state = settled.get(key)
+        states[order] = pass_of(state)
+        passes.append(_pass(order, key, state, states[order]))
+    outcome, winner = ("identical", "tie") if table.identical[row] else _decided(*states)
+    result = {
+        "id": table.ids[row],
+        "prompt_id": table.prompt_ids[row],
+        "model_a": table.models_a[row],
+        "model_b": table.models_b[row],
+        "stratum": table.strata[row],
+        "outcome": outcome,
+        "winner": winner,
+        "passes": passes,
+        "label": table.labels[row],
+        "flagged": bool(table.flagged[row]),
+    }
+    for name, value in (comparison.text(table.hashes(row).extra) or {}).items():
+        while name in result:
+            name = f"input_{name}"
+        result[name] = value
+    return result
+
+
+def _pass(order: int, key: bytes, state: Verdict | Failure | None, stands: Pass) -> dict[str, Any]:
+    described: dict[str, Any] = {
+        "first": "b" if order else "a",
+        "pick": _PICKS.get(stands),
+        "winner": pass_winner(stands, b_first=bool(order)),
+        "key": key.hex(),
+    }
+    if isinstance(state, Failure):
+        described["problem"] = state.message
+    elif state:
+        if state.problem:
+            described["problem"] = state.problem
+        if state.probability is not None:
+            described["probability"] = state.probability
+        if state.strong:
+            described["strong"] = True
+    return described
+
+
+@cache
+def _decided(ab: Pass, ba: Pass) -> tuple[str, str | None]:
+    return outcome_of(ab, ba).name.lower(), winner_of(ab, ba)
+
+
+class ResultStream:
+    """Lines gather here, and another thread appends them. The journal can always remake them."""
+
+    def __init__(self, comparison: Comparison) -> None:
+        self._comparison = comparison
+        self._path = comparison.stored.folder.results
+        self._lines: list[bytes] = []
+        end_last_line(self._path)
+
+    def add(self, row: int, keys: Sequence[bytes]) -> str:
+        """Returns the pair's outcome."""
+        result = result_of(self._comparison, row, keys)
+        outcome: str = result["outcome"]
+        if outcome != "pending":
+            self._lines.append(orjson.dumps(result, option=orjson.OPT_APPEND_NEWLINE))
+        return outcome
+
+    def flush(self) -> None:
+        if lines := self._lines[:]:
+            del self._lines[: len(lines)]
+            with suppress(OSError), self._path.open("ab") as file:
+                file.write(b"".join(lines))
+
+
+def write_results(comparison: Comparison, outcomes: Iterable[int]) -> None:
+    with replacing(comparison.stored.folder.results) as file:
+        for row, outcome in enumerate(outcomes):
+            if outcome != Outcome.PENDING:
+                result = result_of(comparison, row, comparison.keys(row, comparison.planned(row)))
+                file.write(orjson.dumps(result, option=orjson.OPT_APPEND_NEWLINE))

@@ -1,0 +1,154 @@
+"""Turns the settings into a judge: its record, its prompt, its price and its endpoints."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from swapjudge.engine.prices import Price
+from swapjudge.errors import SettingsError
+from swapjudge.inputs.read import read_pairs
+from swapjudge.judges.anthropic import Anthropic
+from swapjudge.judges.base import Judge
+from swapjudge.judges.dialect import Dialect
+from swapjudge.judges.function import FunctionJudge
+from swapjudge.judges.http import HttpJudge
+from swapjudge.judges.local.judge import DEFAULT_MODEL, LocalJudge
+from swapjudge.judges.openai import OpenAI
+from swapjudge.judges.providers import PROVIDERS
+from swapjudge.prompts.spec import PromptSpec, load_prompt
+from swapjudge.runs.settings import JobSettings, flag
+from swapjudge.store.manifest import JudgeRecord
+
+_HTTP_TIMEOUT = 300.0
+_HTTP_ONLY = ("base_url", "temperature", "param", "price")
+_PROMPTING = ("prompt", "criteria", "examples", "verdict_pattern", "max_tokens")
+# These would change what a call costs or how its reply is read, behind the engine's back.
+_OWN_PARAMETERS = frozenset(
+    {"model", "messages", "system", "max_tokens", "max_completion_tokens", "n", "stream", "tools"}
+)
+
+
+@dataclass(frozen=True)
+class Setup:
+    record: JudgeRecord
+    connect: Callable[[], Sequence[Judge]]
+    """Put off until a call is due, so that a dry run or a finished run needs no key."""
+    concurrency: int
+    timeout: float | None
+    dialect: Dialect | None = None
+
+
+def set_up(settings: JobSettings, default_prompt: str | None = None) -> Setup:
+    judge = settings.judge
+    if not isinstance(judge, str):
+        return _function(judge, settings)
+    provider, _, model = judge.strip().partition("/")
+    provider = provider.lower()
+    if provider == "local":
+        return _local(model or DEFAULT_MODEL, settings, default_prompt or "local")
+    if provider not in PROVIDERS or not model:
+        raise SettingsError(
+            f"--judge is {judge!r}, and must be local or PROVIDER/MODEL, with one of "
+            f"{', '.join(PROVIDERS)}. For any compatible server: openai/MODEL with --base-url."
+        )
+    return _hosted(provider, model, settings, default_prompt or "default")
+
+
+def _function(function: Callable[..., Any], settings: JobSettings) -> Setup:
+    _refuse(settings, (*_HTTP_ONLY, *_PROMPTING, "budget"), "a function as the judge")
+    name = settings.judge_name or getattr(function, "__name__", "<lambda>")
+    if name == "<lambda>":
+        raise SettingsError(
+            "This function has no name. Pass judge_name=, and change it whenever the function "
+            "changes: stored verdicts are reused under that name."
+        )
+    record = JudgeRecord(name=f"function/{name}", prompt=load_prompt("function"), max_tokens=0)
+    judges = [FunctionJudge(function)]
+    return Setup(record, lambda: judges, settings.concurrency or 8, settings.timeout)
+
+
+def _local(model: str, settings: JobSettings, default_prompt: str) -> Setup:
+    _refuse(settings, _HTTP_ONLY, "the embedded judge")
+    prompt = _prompt(settings, default_prompt)
+    free = Price.given((0, 0))
+    record = JudgeRecord(name=f"local/{model}", prompt=prompt, max_tokens=1, price=free)
+    return Setup(record, lambda: [LocalJudge(model)], settings.concurrency or 16, settings.timeout)
+
+
+def _hosted(name: str, model: str, settings: JobSettings, default_prompt: str) -> Setup:
+    provider = PROVIDERS[name]
+    prompt = _prompt(settings, default_prompt)
+    requested = _requested(settings)
+    addresses = [provider.address(url) for url in dict.fromkeys(settings.base_url) or [None]]
+    max_tokens = settings.max_tokens or prompt.max_tokens
+    # A service tier has prices of its own.
+    listed_at = None if "service_tier" in requested else provider.prices
+    listed = Price.listed(listed_at, model) if listed_at else None
+    dialect: Dialect
+    if provider.dialect == "anthropic":
+        dialect = Anthropic(model, max_tokens, requested)
+    else:
+        tier = listed.tiers[0] if listed and name == "openai" else None
+        dialect = OpenAI(
+            model,
+            max_tokens,
+            requested,
+            own_server=name == "openai" and all(map(provider.is_own, addresses)),
+            charges_cache_writes=bool(tier and tier.cache_write > tier.input),
+        )
+    record = JudgeRecord(
+        name=f"{name}/{model}",
+        prompt=prompt,
+        requested=requested,
+        parameters=dialect.parameters,
+        max_tokens=max_tokens,
+        price=Price.given(settings.price) if settings.price else listed,
+        price_given=bool(settings.price),
+    )
+    timeout = settings.timeout or _HTTP_TIMEOUT
+
+    def connect() -> list[HttpJudge]:
+        return [HttpJudge(dialect, url, provider.key(url), timeout) for url in addresses]
+
+    concurrency = settings.concurrency or provider.concurrency * len(addresses)
+    return Setup(record, connect, concurrency, timeout, dialect)
+
+
+def _requested(settings: JobSettings) -> dict[str, Any]:
+    if own := sorted(_OWN_PARAMETERS & settings.param.keys()):
+        raise SettingsError(f"--param cannot set {own[0]}: swapjudge sets it or relies on it.")
+    if settings.temperature is None:
+        return dict(settings.param)
+    return {**settings.param, "temperature": settings.temperature}
+
+
+def _prompt(settings: JobSettings, default: str) -> PromptSpec:
+    examples = []
+    if settings.examples is not None:
+        examples = list(read_pairs([settings.examples], note=lambda _: None))
+    return load_prompt(
+        str(settings.prompt or default),
+        criteria=_criteria(settings.criteria),
+        examples=examples,
+        pattern=settings.verdict_pattern,
+    )
+
+
+def _criteria(given: str | Path | None) -> str | None:
+    if given is None:
+        return None
+    looks_like_file = " " not in str(given) and str(given).endswith((".txt", ".md"))
+    # Unlike Path.is_file, this takes a text that is too long to be a name.
+    if isinstance(given, str) and not looks_like_file and not os.path.isfile(given):  # noqa: PTH113
+        return given
+    try:
+        return Path(given).read_text(encoding="utf-8-sig")
+    except (OSError, UnicodeDecodeError) as error:
+        raise SettingsError(f"--criteria {given}: {error}") from None
+
+
+def _refuse(settings: JobSettings, names: Sequence[str], judge: str) -> None:
+    if given := [name for name in names if name in settings.model_fields_set]:
+        raise SettingsError(f"{flag(given[0])} does not apply to {judge}.")

@@ -1,0 +1,108 @@
+"""One stretch of sending. The engines get a thread and an event loop of their own.
+
+The calling thread syncs the journal, shows progress and takes interrupts. So none of that stalls a
+call, and a notebook's own event loop is never in the way.
+"""
+
+import asyncio
+import sys
+import threading
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import AsyncExitStack, suppress
+from contextvars import ContextVar
+
+import anyio
+
+from swapjudge.engine.contract import GRACE, Stop
+from swapjudge.runs.sender import Sender
+
+Work = Callable[[Sequence[Sender]], Awaitable[None]]
+
+cancelled: ContextVar[threading.Event | None] = ContextVar("cancelled", default=None)
+"""Set by an async caller, for whom cancelling is what Ctrl-C is to others."""
+
+_TICK = 0.25
+# Under the 10 s that container runtimes allow between SIGTERM and SIGKILL.
+_INTERRUPT_GRACE = 7.0
+_INTERRUPTED = Stop("interrupted", "Interrupted. The same command resumes.")
+
+
+class Sitting:
+    def __init__(self, senders: Callable[[], Sequence[Sender]], work: Work) -> None:
+        self._make_senders = senders
+        self._work = work
+        self._senders: Sequence[Sender] = ()
+        self._task: asyncio.Task[None] | None = None
+        self._started, self._ended = threading.Event(), threading.Event()
+        self._is_open = False
+        self._stop: Stop | None = None
+        self._error: BaseException | None = None
+
+    def run(
+        self, tick: Callable[[str], None], say: Callable[[str], None], max_time: float | None
+    ) -> Stop | None:
+        """Blocks until the work is done or stopped, and calls `tick` a few times a second."""
+        threading.Thread(target=self._serve, name="swapjudge", daemon=True).start()
+        deadline = max_time and time.monotonic() + max_time
+        interrupts = 0
+        while not self._ended.is_set():
+            try:
+                if not interrupts:
+                    check_cancelled()
+                if deadline and time.monotonic() >= deadline:
+                    deadline = None
+                    self._request(Stop("limit", f"--max-time of {max_time:g} s is up."), GRACE)
+                if not self._ended.wait(_TICK) and self._is_open:
+                    tick("; ".join(filter(None, (s.carrier.describe() for s in self._senders))))
+            except KeyboardInterrupt:
+                self._request(_INTERRUPTED, 0 if interrupts else _INTERRUPT_GRACE)
+                if not interrupts:
+                    say("Stopping. Waiting briefly for replies in flight; Ctrl-C gives them up.")
+                interrupts += 1
+            except Exception as bug:
+                self._request(_INTERRUPTED, GRACE)
+                self._ended.wait()
+                self._error = bug
+        if self._error:
+            raise self._error
+        stops = (sender.carrier.stopped for sender in self._senders)
+        return _INTERRUPTED if interrupts else next(filter(None, stops), self._stop)
+
+    def _serve(self) -> None:
+        try:
+            anyio.run(self._main, backend_options={"use_uvloop": sys.platform != "win32"})
+        except BaseException as error:
+            if not (self._stop and isinstance(error, asyncio.CancelledError)):
+                self._error = error
+        finally:
+            self._started.set()
+            self._ended.set()
+
+    async def _main(self) -> None:
+        self._task = asyncio.current_task()
+        self._started.set()
+        self._senders = self._make_senders()
+        async with AsyncExitStack() as stack:
+            for sender in self._senders:
+                await stack.enter_async_context(sender.carrier.open())
+            self._is_open = True
+            await self._work(self._senders)
+
+    def _request(self, stop: Stop, grace: float) -> None:
+        self._started.wait()
+        if self._task:
+            with suppress(RuntimeError):  # the loop has just closed
+                self._task.get_loop().call_soon_threadsafe(self._halt, self._task, stop, grace)
+
+    def _halt(self, task: asyncio.Task[None], stop: Stop, grace: float) -> None:
+        self._stop = self._stop or stop
+        if not self._is_open:
+            task.cancel()  # still loading a model
+        for sender in self._senders:
+            sender.carrier.stop(stop, grace)
+
+
+def check_cancelled() -> None:
+    if (cancel := cancelled.get()) and cancel.is_set():
+        raise KeyboardInterrupt
