@@ -20,7 +20,8 @@ from swapjudge.screening.replay import replay, simulate
 
 MATRIX = Path(__file__).parents[2] / "shared" / "data" / "ko_arena_hard" / "matrix.csv.gz"
 FIRST_SCORE = {"A>>B": 1, "A>B": 1, "A=B": 0.5, "B>A": 0, "B>>A": 0}
-FAR_MORE_PROMPTS = 200_000
+FAR_MORE_PROMPTS = 100_000
+EXPLORATION = (0.25, 0.5, 1, 2)
 
 
 @dataclass(frozen=True)
@@ -155,7 +156,8 @@ def outcome(field, result):
 
 
 def averaged(rows):
-    return {key: float(np.mean([row[key] for row in rows])) for key in rows[0]}
+    means = {key: float(np.mean([row[key] for row in rows])) for key in rows[0]}
+    return means | {"most calls": max(row["calls"] for row in rows)}
 
 
 def show(name, figures):
@@ -167,15 +169,21 @@ def show(name, figures):
 
 
 def compare_on_recorded(field, seeds):
-    ours = recorded_trials(field, seeds)
-    show("defaults, clusters as strata", ours)
-    calls = round(ours["calls"] * field.scores.size)
-    for plan in (uniform, two_stage, ucb_e):
-        found = [field.is_best(plan(field, calls, np.random.default_rng(seed))) for seed in seeds]
-        show(f"  {plan.__name__}, equal calls", {"found": np.mean(found)})
+    def found(plan, calls, **settings):
+        picks = (plan(field, calls, np.random.default_rng(seed), **settings) for seed in seeds)
+        return np.mean([field.is_best(pick) for pick in picks])
+
+    for limit in (None, 3000, 1500):
+        ours = recorded_trials(field, seeds, max_calls=limit)
+        show(f"--max-calls {limit}" if limit else "defaults, clusters as strata", ours)
+        calls = round(ours["calls"] * field.scores.size)
+        others = {
+            "uniform": found(uniform, calls),
+            "two-stage": found(two_stage, calls),
+            "UCB-E at its best": max(found(ucb_e, calls, exploration=a) for a in EXPLORATION),
+        }
+        show("  found at equal calls by", others)
     show("--full-pass", recorded_trials(field, seeds, full_pass=True))
-    for limit in (1500, 3000):
-        show(f"--max-calls {limit}", recorded_trials(field, seeds, max_calls=limit))
     show("no strata", recorded_trials(replace(field, strata=None), seeds))
     for count in (1, 4, 10):
         show(f"without the best {count}", recorded_trials(field.without_best(count), seeds))

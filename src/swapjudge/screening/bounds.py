@@ -12,9 +12,9 @@ import numpy as np
 from swapjudge.evidence import Bools, Floats, Ints
 from swapjudge.screening.table import Table
 
-REACH_Z = 2.4
-LEADER_Z = 0.5
-FIRM_Z = 1.5
+REACH_Z = 2.3  # deviations from a mean to its bounds
+LEADER_Z = 0.5  # down to its merit
+FIRM_Z = 1.25  # down to the firm bar
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,16 +22,18 @@ class Bounds:
     """For each candidate, where its score in a full swap of these prompts is likely to lie."""
 
     ranked: Bools
-    """It has a score, and not nearly all of its calls were lost."""
+    """It has a score, and is not `Table.hopeless`."""
     prompts: Ints
     mean: Floats
     """0.5 before the first score."""
     low: Floats
     high: Floats
     merit: Floats
-    """The mean, marked down a little for thin evidence. It ranks, and the best is the leader."""
-    firm: Floats
-    """Between `merit` and `low`: what a leader is unlikely to sink below."""
+    """The mean, marked down a little for thin evidence. It ranks the field."""
+    bar: float
+    """The leader's merit, which an upper bound must reach."""
+    firm_bar: float
+    """What the bar is unlikely to sink below."""
 
 
 def bounds(table: Table) -> Bounds:
@@ -54,9 +56,18 @@ def bounds(table: Table) -> Bounds:
     z = np.array([[-REACH_Z], [REACH_Z], [-LEADER_Z], [-FIRM_Z]])
     low, high, merit, firm = _chernoff(np.stack([mean, mean, shrunk, shrunk]), flips, z)
     ranked = (prompts > 0) & ~table.hopeless()
-    merit, firm = np.where(ranked, (merit, firm), -1.0)
+    # A score on part of the prompts may be flattered, and must not put anyone else out.
+    sound = ranked & ~table.unreadable() & ~table.incomplete()
+    leading = sound if sound.any() else ranked
     return Bounds(
-        ranked=ranked, prompts=prompts, mean=mean, low=low, high=high, merit=merit, firm=firm
+        ranked=ranked,
+        prompts=prompts,
+        mean=mean,
+        low=low,
+        high=high,
+        merit=np.where(ranked, merit, -1.0),
+        bar=float(merit.max(where=leading, initial=0)),
+        firm_bar=float(firm.max(where=leading, initial=0)),
     )
 
 
@@ -65,9 +76,9 @@ def _chernoff(mean: Floats, flips: Floats, z: Floats) -> Floats:
 
     Unlike mean + z standard errors, it holds up after eight prompts and near 0 and 1.
     """
-    mean = mean.clip(1e-9, 1 - 1e-9)
 
     def fit(rate: Floats) -> Floats:
+        rate = rate.clip(1e-9, 1 - 1e-9)
         return mean * np.log(rate) + (1 - mean) * np.log1p(-rate)
 
     least = fit(mean) - z**2 / (2 * flips)

@@ -8,7 +8,6 @@ from swapjudge.screening.progress import Progress
 from swapjudge.screening.rates import by_stratum, consistency, win_rate
 from swapjudge.screening.result import Caveat, Flag, Result, Standing
 from swapjudge.screening.rounds import Stage
-from swapjudge.screening.table import FLAGGED_SHARE
 from swapjudge.stats.estimates import Estimate, settled
 
 
@@ -67,11 +66,10 @@ def _standing(progress: Progress, row: int, now: Bounds) -> Standing:
     tables = {progress.main, progress.screened}
     finalist = row in progress.finalists
     swapped = progress.main.passes[: layout.held, row].mean(axis=1)
-    missing = int((layout.pairs[row] + layout.identical[row] == 0).sum())
     flag: Flag | None = None
     if any(table.unreadable()[row] for table in tables):
         flag = "unreadable"
-    elif missing > FLAGGED_SHARE * len(layout.prompt):
+    elif progress.main.incomplete()[row]:
         flag = "incomplete"
     return Standing(
         model=layout.names[row],
@@ -85,7 +83,7 @@ def _standing(progress: Progress, row: int, now: Bounds) -> Standing:
         flag=flag,
         calls=sum(int(table.calls[row]) for table in tables),
         lost_calls=sum(int(table.lost[row]) for table in tables),
-        missing_prompts=missing,
+        missing_prompts=int(progress.main.missing[row]),
         path=list(progress.paths[row]),
     )
 

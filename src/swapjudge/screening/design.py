@@ -88,7 +88,8 @@ def _lay_out(design: Design) -> Layout:
     columns = stratified_order(design.prompts, strata, design.seed)
 
     def arranged(counts: Ints | None, default: int) -> Ints:
-        return np.full(shape, default) if counts is None else counts[np.ix_(rows, columns)]
+        given = default if counts is None else counts[np.ix_(rows, columns)]
+        return np.full(shape, given, dtype=int)
 
     screens = shape[1] > 1 and (design.full_pass or shape[0] > design.top_k)
     spare = max(shape[1] // 2, shape[1] - KEPT_FOR_SCREEN) if screens else shape[1]

@@ -11,10 +11,10 @@ from swapjudge.screening.design import Layout
 from swapjudge.screening.progress import Progress, Steps
 from swapjudge.screening.purse import LEAST_VALIDATION
 from swapjudge.screening.table import Mask
+from swapjudge.stats.estimates import ALPHA
 
-ALPHA = 0.05
-LEAD_Z = 2.2
-LEVEL_Z = 0.75
+LEAD_Z = 2.1  # standard errors that settle who leads on these prompts
+LEVEL_Z = 0.75  # a lead below this will hardly be settled by one more block
 PILOT_PROMPTS = 8
 
 
@@ -44,7 +44,8 @@ def run_off(progress: Progress) -> Steps:
         goal = _after(stops, reached)
         reached = _payable(progress, rows, goal, besides=promised)
         wanted = promised | _swaps(progress, rows, reached)
-        if not (wanted & ~table.asked).any():
+        finished = not level or reached < goal or goal == stops[-1]
+        if finished and not (wanted & ~table.asked).any():
             return
         close = [row for row in level if gaps[row].lead < LEVEL_Z * gaps[row].remaining_error]
         rows = np.array([leader, *close] if close else [], dtype=int)

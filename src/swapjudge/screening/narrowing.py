@@ -16,11 +16,11 @@ from swapjudge.stats.sampling import draws
 
 CHECK_PAIRS = 60
 RECHECK_PAIRS = 240
-GROWTH = 1.4
-CATCH_UP = 0.05
+GROWTH = 1.55  # of the prompts that a candidate has seen, each round
+CATCH_UP = 0.1  # the least block, as a share of the most prompts that anyone has seen
 RUNNER_UP_PROMPTS = 40
-ROUND_SHARE = 0.25
-LIKELY = 0.3
+ROUND_SHARE = 0.25  # of what the budget has left for screening
+LIKELY = 0.5  # of the way from a mean to its upper bound
 
 
 def opening(progress: Progress) -> Mask:
@@ -83,7 +83,7 @@ def screen(progress: Progress, reserve: int) -> Steps:
             promised[:], ahead[:] = False, False
         yield from progress.ask("screen", _block(layout, reached, after), ahead)
         reached = after
-        behind = progress.latest.high < progress.latest.merit.max()
+        behind = progress.latest.high < progress.latest.bar
         progress.stopped = dict.fromkeys(np.flatnonzero(behind & ~promised).tolist(), "behind")
     _choose_finalists(progress, unpaid=wanted)
 
@@ -96,7 +96,7 @@ def _sample(progress: Progress, pairs: int) -> Mask:
         first, stop = layout.held, len(layout.prompt)
         spread = max(1, min(FIRST_BLOCK, stop - first - each))
     else:
-        first, stop, spread = 0, min(layout.held, LEAST_VALIDATION), 1
+        first, stop, spread = 0, min(layout.held, LEAST_VALIDATION * pairs // CHECK_PAIRS), 1
     start = first + (draws(layout.names, progress.design.seed, "check") * spread).astype(int)
     columns = np.arange(len(layout.prompt))[:, None]
     cells = (start <= columns) & (columns < np.minimum(start + each, stop))
@@ -115,30 +115,29 @@ def _next_stop(layout: Layout, reached: Ints) -> Ints:
     seen = reached - layout.held
     # One who returns late takes longer strides, or the whole field would wait for it.
     step = np.maximum(seen * (GROWTH - 1), seen.max() * CATCH_UP)
-    step = np.where(seen > 0, np.ceil(step / 2).astype(int) * 2, FIRST_BLOCK)
-    last = reached + step * 1.25 >= len(layout.prompt)
-    return np.where(last & (seen > 0), len(layout.prompt), reached + step).clip(
-        max=len(layout.prompt)
-    )
+    step = np.ceil(step / 2).astype(int) * 2  # even, to keep the positions balanced
+    end = len(layout.prompt)
+    stop = np.where(reached + step * 1.25 < end, reached + step, end)  # leave no stub of a block
+    return np.where(seen > 0, stop, min(layout.held + FIRST_BLOCK, end))
 
 
 def _in_doubt(now: Bounds) -> Bools:
     """Those who could still be the best, should the leader sink."""
-    doubt: Bools = now.ranked & (now.high >= now.firm.max())
+    doubt: Bools = now.ranked & (now.high >= now.firm_bar)
     return doubt
 
 
 def _wanted(progress: Progress, reached: Ints) -> Bools:
     layout, now = progress.layout, progress.latest
     seen = reached - layout.held
-    wanted = (seen == 0) | (now.prompts == 0) | progress.design.full_pass
+    wanted = (now.prompts == 0) | progress.design.full_pass
     if _in_doubt(now).sum() > layout.places:
-        wanted |= now.high >= now.merit.max()
+        wanted |= now.high >= now.bar
     # The other finalists deserve a little evidence too, even behind a runaway leader.
     last_place = np.sort(now.merit)[-layout.places]
     wanted |= (seen < RUNNER_UP_PROMPTS) & ((now.mean + now.high) / 2 >= last_place)
-    possible: Bools = (reached < len(layout.prompt)) & ~progress.screened.hopeless()
-    return wanted & possible
+    wanted &= (reached < len(layout.prompt)) & ~progress.screened.hopeless()
+    return np.where(seen == 0, True, wanted)
 
 
 def _likely(progress: Progress, reached: Ints) -> Bools:
@@ -149,7 +148,7 @@ def _likely(progress: Progress, reached: Ints) -> Bools:
         return np.zeros_like(seen)
     if progress.design.full_pass:
         return ~progress.screened.unreadable()
-    safe = now.mean + LIKELY * (now.high - now.mean) >= now.merit.max()
+    safe = now.mean + LIKELY * (now.high - now.mean) >= now.bar
     likely: Bools = seen & safe & (_in_doubt(now).sum() > layout.places + 1)
     return likely
 
@@ -159,7 +158,7 @@ def _affordable(
 ) -> Bools:
     """The most promising of the wanted. A round takes a share of what is left, not all of it, so
     that a tight budget narrows the field step by step."""
-    promise = np.where(now.merit == now.merit.max(), 2.0, now.high)
+    promise = np.where(now.merit >= now.bar, 2.0, now.high)
     queue = np.lexsort((-promise, ~urgent))
     queue = queue[wanted[queue]]
     total = costs[queue].cumsum()
@@ -171,14 +170,14 @@ def _affordable(
 
 def _choose_finalists(progress: Progress, unpaid: Bools) -> None:
     now = progress.latest
-    reaching = now.high >= now.merit.max()
+    reaching = now.high >= now.bar
     ranking = np.lexsort((-now.merit, ~(reaching & now.ranked), ~_in_doubt(now)))
     progress.finalists = ranking[now.ranked[ranking]][: progress.layout.places]
-    lost = progress.screened.lost > 0
+    lost = progress.screened.lost > progress.screened.calls / 2
 
     def reason(row: int) -> Stop:
         if not now.ranked[row]:
-            return "budget" if unpaid[row] else "unreadable" if lost[row] else "no_answers"
+            return "budget" if unpaid[row] else "unreadable" if lost[row] else "incomplete"
         if not reaching[row]:
             return "behind"
         return "budget" if unpaid[row] else "outranked"

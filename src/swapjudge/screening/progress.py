@@ -64,7 +64,7 @@ class Progress:
 
         self.latest = now = bounds(table)
         columns = now.prompts.tolist(), now.mean.tolist(), now.low.tolist(), now.high.tolist()
-        for row in np.flatnonzero(wanted.any(axis=0).any(axis=1) & (now.prompts > 0)):
+        for row in np.flatnonzero(wanted.any(axis=(0, 2)) & (now.prompts > 0)):
             self.paths[row].append(Point(self.rounds, stage, *(each[row] for each in columns)))
 
     def _judge(self, stage: Stage) -> tuple[bool, Table]:

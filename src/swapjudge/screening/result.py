@@ -9,9 +9,10 @@ from swapjudge.stats.estimates import Estimate, Record
 Status: TypeAlias = Literal["running", "complete", "budget", "inconsistent", "failed"]
 """`budget`: real prices left too little to validate. `failed`: no candidate could be scored."""
 
-Stop: TypeAlias = Literal["behind", "outranked", "budget", "unreadable", "no_answers"]
+Stop: TypeAlias = Literal["behind", "outranked", "budget", "unreadable", "incomplete"]
 """`behind`: its upper bound fell short of the leader. `outranked`: it was still within reach, but
-others took the finalists' places. `budget`: it was still within reach when the money ran out."""
+others took the finalists' places. `budget`: it was still within reach when the money ran out.
+`unreadable`, `incomplete`: it lost over three quarters of its calls, or lacks as many prompts."""
 
 Flag: TypeAlias = Literal["unreadable", "incomplete"]
 """Over a tenth of its calls failed or held no verdict, or it lacks over a tenth of the prompts."""

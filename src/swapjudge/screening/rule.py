@@ -47,7 +47,7 @@ class Screen:
         `so_far` holds what has come back of the open round. It changes no later decision.
         """
         progress = self._progress
-        if so_far is not None:
+        if so_far is not None and self.round:
             shared = {id(progress.design): progress.design, id(progress.layout): progress.layout}
             progress = deepcopy(progress, shared)
             progress.take(so_far)

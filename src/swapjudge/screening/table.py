@@ -33,6 +33,8 @@ class Table:
         self.calls: Ints = np.zeros(len(layout.names), dtype=int)
         self.lost: Ints = np.zeros(len(layout.names), dtype=int)
         """Each candidate's calls that failed or held no verdict."""
+        self.missing: Ints = (self.pairs + self.identical == 0).sum(axis=0)
+        """The prompts that each candidate has no answer to."""
         self._candidate, self._prompt = layout.candidate, layout.prompt
         self._start = (self.pairs.cumsum() - self.pairs.ravel()).reshape(self.pairs.shape)
         self._picks = np.full((self.pairs.sum(), 2), Pass.UNPLANNED, dtype=np.int8)
@@ -89,11 +91,17 @@ class Table:
 
     def unreadable(self) -> Bools:
         """Candidates whose score may owe much to which of their calls were lost."""
-        return self.lost > np.maximum(FLAGGED_SHARE * self.calls, 1)
+        return (self.lost > FLAGGED_SHARE * self.calls) & (self.lost > 1)
+
+    def incomplete(self) -> Bools:
+        return self.missing > FLAGGED_SHARE * len(self.pairs)
 
     def hopeless(self) -> Bools:
-        """Candidates on whom further calls would be thrown away."""
-        return (self.calls >= HOPELESS_AFTER) & (self.lost > HOPELESS_SHARE * self.calls)
+        """Candidates with so little to show that further calls would be thrown away."""
+        answered = len(self.pairs) - self.missing
+        lost = (self.calls >= HOPELESS_AFTER) & (self.lost > HOPELESS_SHARE * self.calls)
+        hopeless: Bools = lost | (answered < (1 - HOPELESS_SHARE) * answered.max())
+        return hopeless
 
     def _spread(self, mask: Mask) -> tuple[Ints, Ints, Ints, Ints]:
         column, row, order = np.unravel_index(np.flatnonzero(mask), mask.shape)
