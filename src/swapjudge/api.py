@@ -12,10 +12,10 @@ from typing import Any, TypeVar
 from swapjudge.inputs.rows import Source
 from swapjudge.report.settings import ReportSettings
 from swapjudge.report.summary import Summary
+from swapjudge.runs.deliver import Result, S
 from swapjudge.runs.dry_run import DryRun
 from swapjudge.runs.offline import report_run
 from swapjudge.runs.pairwise import dry_run_pairs, run_pairs
-from swapjudge.runs.publish import Result
 from swapjudge.runs.results import PairResult
 from swapjudge.runs.settings import RunSettings, validated
 from swapjudge.runs.sitting import cancelled
@@ -37,7 +37,7 @@ Folder = str | os.PathLike[str]
 T = TypeVar("T")
 
 
-def run(*sources: Source, out: Folder, **settings: Any) -> Result:
+def run(*sources: Source, out: Folder, **settings: Any) -> Result[Summary]:
     """Judge pairs, or resume doing so, in the run folder `out`.
 
     A source is a file, a folder, a DataFrame or any iterable of mappings. `judge` is a spec such
@@ -47,7 +47,7 @@ def run(*sources: Source, out: Folder, **settings: Any) -> Result:
     return _unless_interrupted(run_pairs(sources, validated(RunSettings, {"out": out, **settings})))
 
 
-async def arun(*sources: Source, out: Folder, **settings: Any) -> Result:
+async def arun(*sources: Source, out: Folder, **settings: Any) -> Result[Summary]:
     """`run`, without blocking the event loop. Cancelling it stops the run cleanly."""
     return await _in_thread(run, sources, {"out": out, **settings})
 
@@ -57,12 +57,12 @@ def dry_run(*sources: Source, **settings: Any) -> DryRun:
     return dry_run_pairs(sources, validated(RunSettings, settings))
 
 
-def load(folder: Folder, **settings: Any) -> Result:
+def load(folder: Folder, **settings: Any) -> Result[Summary]:
     """Report on a run folder offline, perhaps under another policy or threshold."""
     return report_run(folder, validated(ReportSettings, settings))
 
 
-def _unless_interrupted(result: Result) -> Result:
+def _unless_interrupted(result: Result[S]) -> Result[S]:
     """The folder is in order by now, and the caller's program must stop too."""
     if result.summary.status == "interrupted":
         raise KeyboardInterrupt

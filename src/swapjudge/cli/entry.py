@@ -14,7 +14,14 @@ from swapjudge.errors import SwapjudgeError, inert
 # Each has a module NAME_command, imported only when it is asked for.
 COMMANDS = {
     "run": "Judge every pair in both orders.",
+    "screen": "Find the best of many models for a small share of the calls.",
     "report": "Show a run's figures, offline; it may still be going.",
+    "import": "Make a run folder from judgments recorded elsewhere.",
+    "export": "Write a run's results as CSV, battles or training pairs.",
+    "plan": "Work out the pairs, calls and cost needed to detect a difference.",
+    "diff": "Compare two runs on the pairs that they share.",
+    "probe": "Check a judge for known biases, with minimal pairs.",
+    "choices": "The swap test for a choice among several options.",
 }
 _EXIT_STATUSES = (
     "Exit status: 0 done; 2 bad input or settings; 3 pairs are pending, and the same command "

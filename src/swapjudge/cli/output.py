@@ -11,7 +11,7 @@ from rich.text import Text
 from swapjudge.errors import inert
 from swapjudge.report.markdown import to_markdown
 from swapjudge.report.terminal import print_summary
-from swapjudge.runs.publish import Result
+from swapjudge.runs.deliver import Result
 
 R = TypeVar("R", bound=BaseModel)
 
@@ -35,7 +35,7 @@ class Output:
         else:
             for_people(record, Console(highlight=False))
 
-    def show_run(self, result: Result) -> int:
+    def show_run(self, result: Result[Any]) -> int:
         summary = result.summary
         self.show(summary, print_summary, to_markdown)
         if self._json or self._markdown:

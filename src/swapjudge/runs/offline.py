@@ -7,8 +7,10 @@ from contextlib import contextmanager
 from swapjudge.errors import SettingsError
 from swapjudge.evidence import Evidence
 from swapjudge.report.settings import ReportSettings
+from swapjudge.report.summary import Summary
 from swapjudge.runs.comparison import Comparison
-from swapjudge.runs.publish import Result, publish
+from swapjudge.runs.deliver import Result
+from swapjudge.runs.publish import publish
 from swapjudge.runs.schedule import sequence_of
 from swapjudge.store.folder import RunFolder
 from swapjudge.store.manifest import Manifest
@@ -41,7 +43,7 @@ def stored_pairs(stored: StoredRun) -> tuple[Comparison, Evidence]:
     return comparison, comparison.evidence(sequence_of(comparison.table, stored.manifest.seed))
 
 
-def report_run(path: str | os.PathLike[str], settings: ReportSettings) -> Result:
+def report_run(path: str | os.PathLike[str], settings: ReportSettings) -> Result[Summary]:
     with read_run(path, settings) as stored:
         comparison, evidence = stored_pairs(stored)
         manifest = stored.manifest

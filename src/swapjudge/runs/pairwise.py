@@ -10,10 +10,12 @@ from swapjudge.evidence import Ints
 from swapjudge.inputs.read import read_pairs
 from swapjudge.inputs.rows import Source
 from swapjudge.pairs import Pair
+from swapjudge.report.summary import Summary
 from swapjudge.report.text import count, percent
 from swapjudge.runs.comparison import Comparison
+from swapjudge.runs.deliver import Result
 from swapjudge.runs.dry_run import DryRun, estimate
-from swapjudge.runs.publish import Result, publish
+from swapjudge.runs.publish import publish
 from swapjudge.runs.results import ResultStream
 from swapjudge.runs.schedule import assign_orders, sequence_of
 from swapjudge.runs.sender import Sender
@@ -28,7 +30,7 @@ from swapjudge.swap import Outcome
 _CONSISTENT, _INCONSISTENT = ("a", "b", "tie"), ("first", "second", "partial")
 
 
-def run_pairs(sources: Sequence[Source], settings: RunSettings) -> Result:
+def run_pairs(sources: Sequence[Source], settings: RunSettings) -> Result[Summary]:
     with open_session("run", [set_up(settings)], settings) as session:
         comparison, sequence = _prepare(session, sources, settings)
         return judge_all(session, comparison, sequence, settings.limit)
@@ -72,7 +74,7 @@ def tabulate(session: Session, pairs: Iterable[Pair]) -> PairTable:
 
 def judge_all(
     session: Session, comparison: Comparison, sequence: Ints, limit: int | None
-) -> Result:
+) -> Result[Summary]:
     """Make the folder a run, send what it lacks of the first `limit` pairs, and report."""
     session.commit()
     comparison.table.write(session.stored.folder.pairs)

@@ -1,23 +1,21 @@
-"""Derives what people read from a run folder: results, summary and report."""
+"""From a run folder's ledger and pairs to its summary."""
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from pathlib import Path
+from functools import partial
 from typing import cast
 
 import numpy as np
 
 from swapjudge.engine.contract import Stop
 from swapjudge.evidence import Evidence
-from swapjudge.report.markdown import to_markdown
 from swapjudge.report.settings import ReportSettings
 from swapjudge.report.summarize import summarize
 from swapjudge.report.summary import Cost, Facts, Status, Summary
 from swapjudge.report.text import count, percent
 from swapjudge.runs.comparison import Comparison
-from swapjudge.runs.results import PairResult, write_results
-from swapjudge.store.folder import RunFolder, replacing
+from swapjudge.runs.deliver import Result, deliver
+from swapjudge.runs.results import write_results
 from swapjudge.store.ledger import Failure
 from swapjudge.store.stored import StoredRun
 from swapjudge.swap import Pass
@@ -25,63 +23,21 @@ from swapjudge.swap import Pass
 _PROBLEMS_KEPT = 20
 
 
-@dataclass(frozen=True)
-class Result:
-    """A run's figures, and the folder that holds the rest."""
-
-    folder: Path
-    summary: Summary
-    exit_status: int = field(repr=False)
-    """What the command line would exit with."""
-
-    def pairs(self) -> Iterator[PairResult]:
-        """Each finished pair, as results.jsonl has it."""
-        with RunFolder(self.folder).results.open("rb") as file:
-            yield from (PairResult.model_validate_json(line) for line in file if line[-1:] == b"\n")
-
-    def __str__(self) -> str:
-        return "\n".join(self.summary.sentences)
-
-    def _repr_markdown_(self) -> str:
-        return to_markdown(self.summary)
-
-
 def publish(
     comparison: Comparison, evidence: Evidence, *, stop: Stop | None = None, offline: bool = False
-) -> Result:
+) -> Result[Summary]:
     """Summarise under the manifest's report settings, and write the derived files."""
     stored = comparison.stored
     settings = ReportSettings.model_validate(stored.manifest.report)
-    summary = summarize(evidence, facts_of(stored, _problems(comparison, evidence)), settings)
-    try:
-        with replacing(stored.folder.summary) as file:
-            file.write(summary.model_dump_json(indent=2).encode() + b"\n")
-        if not offline:
-            write_results(comparison, evidence.outcomes.tolist())
-    except OSError as error:
-        warning = f"The files in {stored.folder.path} could not be brought up to date: {error}"
-        summary = summary.model_copy(update={"warnings": [warning, *summary.warnings]})
-        stop = stop or (None if offline else Stop("failed", warning))
-    judged = summary.pairs.judged or summary.pairs.identical == summary.pairs.total
-    status = exit_status(
+    summary = summarize(evidence, facts_of(stored, problems_of(comparison, evidence)), settings)
+    pairs = summary.pairs
+    return deliver(
+        stored.folder,
+        summary,
         stop,
-        failed_check=summary.check and not summary.passed,
-        pending=summary.pairs.pending > 0,
-        judged=bool(judged),
+        judged=pairs.judged > 0 or pairs.identical == pairs.total,
+        results=None if offline else partial(write_results, comparison, evidence.outcomes),
     )
-    return Result(stored.folder.path, summary, status)
-
-
-def exit_status(stop: Stop | None, *, failed_check: bool, pending: bool, judged: bool) -> int:
-    if stop and stop.status == "interrupted":
-        return 130
-    if stop and stop.needs_change:
-        return 2
-    if failed_check:
-        return 4
-    if stop or pending:
-        return 3
-    return 0 if judged else 2
 
 
 def facts_of(stored: StoredRun, problems: Counter[str]) -> Facts:
@@ -140,7 +96,7 @@ def _warnings(stored: StoredRun) -> Iterator[str]:
             )
 
 
-def _problems(comparison: Comparison, evidence: Evidence) -> Counter[str]:
+def problems_of(comparison: Comparison, evidence: Evidence) -> Counter[str]:
     ledger = comparison.stored.ledger
     troubled = [Pass.UNUSABLE, Pass.FAILED, *([Pass.PENDING] if ledger.errors else [])]
     problems: Counter[str] = Counter()

@@ -1,6 +1,6 @@
 """results.jsonl: a line for each finished pair, streamed in a run and put in order at its end."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
 from typing import Any, Literal
@@ -9,6 +9,7 @@ import orjson
 from pydantic import BaseModel, ConfigDict
 
 from swapjudge.calls import Verdict
+from swapjudge.evidence import Ints
 from swapjudge.pairs import Side
 from swapjudge.runs.comparison import Comparison, pass_of
 from swapjudge.store.folder import replacing
@@ -124,9 +125,9 @@ class ResultStream:
                 file.write(b"".join(lines))
 
 
-def write_results(comparison: Comparison, outcomes: Iterable[int]) -> None:
+def write_results(comparison: Comparison, outcomes: Ints) -> None:
     with replacing(comparison.stored.folder.results) as file:
-        for row, outcome in enumerate(outcomes):
+        for row, outcome in enumerate(outcomes.tolist()):
             if outcome != Outcome.PENDING:
                 result = result_of(comparison, row, comparison.keys(row, comparison.planned(row)))
                 file.write(orjson.dumps(result, option=orjson.OPT_APPEND_NEWLINE))
