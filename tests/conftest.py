@@ -4,6 +4,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+import swapjudge
+from swapjudge.testing import SimulatedProvider
+
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=100
 )
@@ -22,5 +25,33 @@ def public_data():
 @pytest.fixture(autouse=True)
 def no_real_keys(monkeypatch):
     for name in list(os.environ):
-        if name.endswith("_API_KEY") or name in ("OPENAI_BASE_URL", "ANTHROPIC_BASE_URL"):
+        if name.endswith("_API_KEY") or name.endswith(("_BASE_URL", "_OPENAI_ENDPOINT")):
             monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def provider():
+    with SimulatedProvider() as simulated:
+        yield simulated
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "run"
+
+
+@pytest.fixture
+def run(provider, out):
+    """`swapjudge.run` against the simulated provider, always in the same folder."""
+
+    def run(*sources, **settings):
+        usual = {"judge": "openai/sim", "base_url": provider.url, "out": out, "quiet": True}
+        return swapjudge.run(*sources, **usual | settings)
+
+    return run
+
+
+@pytest.fixture
+def flags(provider, out):
+    """The same for the command line."""
+    return ["--judge", "openai/sim", "--base-url", provider.url, "--out", out]
