@@ -272,6 +272,13 @@ def test_no_verdict_at_all_gives_no_winner():
     assert (result.status, result.winner, result.consistency) == ("failed", None, None)
 
 
+def test_calls_sent_ahead_are_asked_for_even_if_every_finalist_then_fails():
+    design, scores = field(2, validate=2)
+    scores[:, design.layout.prompt[:2]] = 1
+    scores[:, design.layout.prompt[2:]] = np.nan
+    assert drive(design, scores)[0].status == "failed"
+
+
 def test_a_cell_is_the_mean_of_its_pairs_and_identical_ones_are_free():
     shape = (1, 30)
     design, _ = field(*shape, pairs=np.full(shape, 3), identical=np.ones(shape, dtype=int))

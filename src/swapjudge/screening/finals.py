@@ -36,11 +36,11 @@ def run_off(progress: Progress) -> Steps:
     stops, needed = _stops(layout), separating_z(layout)
     reached = layout.held
     promised = table.blank()
-    while len(standing := ranking(progress.finalists, progress.latest)):
-        leader = standing[0]
-        gaps = {row: gap(table, leader, row) for row in standing[1:]}
+    while True:
+        standing = ranking(progress.finalists, progress.latest)
+        gaps = {row: gap(table, standing[0], row) for row in standing[1:]}
         level = [row for row, apart in gaps.items() if _undecided(apart, needed, stops[-1])]
-        rows = np.array([leader, *level] if level else [], dtype=int)
+        rows = np.array([standing[0], *level] if level else [], dtype=int)
         goal = _after(stops, reached)
         reached = _payable(progress, rows, goal, besides=promised)
         wanted = promised | _swaps(progress, rows, reached)
@@ -48,7 +48,7 @@ def run_off(progress: Progress) -> Steps:
         if finished and not (wanted & ~table.asked).any():
             return
         close = [row for row in level if gaps[row].lead < LEVEL_Z * gaps[row].remaining_error]
-        rows = np.array([leader, *close] if close else [], dtype=int)
+        rows = np.array([standing[0], *close] if close else [], dtype=int)
         promised = _swaps(progress, rows, _after(stops, goal))
         if 2 * table.cost(wanted | promised).sum() > progress.purse.room(False):
             promised = table.blank()

@@ -16,6 +16,7 @@ from swapjudge.stats.sampling import draws
 
 CHECK_PAIRS = 60
 RECHECK_PAIRS = 240
+CHECK_SPREAD = 40  # prompts; a judge's consistency differs from one to the next
 GROWTH = 1.55  # of the prompts that a candidate has seen, each round
 CATCH_UP = 0.1  # the least block, as a share of the most prompts that anyone has seen
 RUNNER_UP_PROMPTS = 40
@@ -91,16 +92,15 @@ def screen(progress: Progress, reserve: int) -> Steps:
 def _sample(progress: Progress, pairs: int) -> Mask:
     """Both orders of a few cells each. A larger field asks each candidate for fewer of the same."""
     layout = progress.layout
-    each = ceil(pairs / len(layout.names))
     if layout.screens:
-        first, stop = layout.held, len(layout.prompt)
-        spread = max(1, min(FIRST_BLOCK, stop - first - each))
-    else:
-        first, stop, spread = 0, min(layout.held, LEAST_VALIDATION * pairs // CHECK_PAIRS), 1
-    start = first + (draws(layout.names, progress.design.seed, "check") * spread).astype(int)
-    columns = np.arange(len(layout.prompt))[:, None]
-    cells = (start <= columns) & (columns < np.minimum(start + each, stop))
-    return np.stack([cells, cells], axis=2)
+        first, size = layout.held, len(layout.prompt) - layout.held
+    else:  # validation's own calls
+        first, size = 0, min(layout.held, LEAST_VALIDATION * pairs // CHECK_PAIRS)
+    start = draws(layout.names, progress.design.seed, "check") * min(size, CHECK_SPREAD)
+    place = (np.arange(size)[:, None] - start.astype(int)) % size
+    mask = progress.screened.blank()
+    mask[first : first + size][place < ceil(pairs / len(layout.names))] = True
+    return mask
 
 
 def _block(layout: Layout, start: Ints, stop: Ints) -> Mask:
