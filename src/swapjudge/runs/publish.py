@@ -9,10 +9,12 @@ import numpy as np
 
 from swapjudge.engine.contract import Stop
 from swapjudge.evidence import Evidence
+from swapjudge.report.html.page import to_html
 from swapjudge.report.settings import ReportSettings
 from swapjudge.report.summarize import summarize
 from swapjudge.report.summary import Cost, Facts, Status, Summary
 from swapjudge.report.text import count, percent
+from swapjudge.runs.browse import browser_of
 from swapjudge.runs.comparison import Comparison
 from swapjudge.runs.deliver import Result, deliver
 from swapjudge.runs.results import write_results
@@ -37,6 +39,7 @@ def publish(
         stop,
         judged=pairs.judged > 0 or pairs.identical == pairs.total,
         results=None if offline else partial(write_results, comparison, evidence.outcomes),
+        page=lambda: to_html(summary, browser_of(comparison, evidence)),
     )
 
 

@@ -1,0 +1,68 @@
+"""The pictures with two axes."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from swapjudge.report.html.scale import Scale
+from swapjudge.report.summary import Calibration, Summary
+from swapjudge.report.text import count, percent
+from swapjudge.swap import Outcome, Pass, outcome_of
+
+_CELLS = {
+    Outcome.A: ("agree", "A wins"),
+    Outcome.B: ("agree", "B wins"),
+    Outcome.TIE: ("agree", "a tie"),
+    Outcome.FIRST: ("flip", "flip to first"),
+    Outcome.SECOND: ("flip", "flip to second"),
+    Outcome.PARTIAL: ("partial", "one tie"),
+}
+_UNIT = Scale(0, 1, 0.25, percent=True)
+
+
+class Cell(NamedTuple):
+    kind: str
+    label: str
+    pairs: int
+    share: float
+
+
+class CurvePlot(NamedTuple):
+    scale: Scale
+    line: str
+    dots: list[tuple[float, float, float]]
+    """Each one's x, y and radius."""
+    figures: list[tuple[str, str]]
+
+
+def pass_grid(summary: Summary) -> list[list[Cell]]:
+    swapped = sum(map(sum, summary.passes))
+    return [
+        [
+            Cell(*_CELLS[outcome_of(Pass(ab), Pass(ba))], pairs, pairs / swapped)
+            for ba, pairs in enumerate(row)
+        ]
+        for ab, row in enumerate(summary.passes if swapped else [])
+    ]
+
+
+def calibration_plot(fit: Calibration) -> CurvePlot:
+    scores = [point.score for point in fit.points]
+    # Between plain verdicts a curve was fitted to nothing, so their points are simply joined.
+    xs = scores if set(scores) <= {0, 0.5, 1} else np.linspace(scores[0], scores[-1], 101).tolist()
+    line = " ".join(f"{_UNIT(x)},{_UNIT(1 - y)}" for x, y in zip(xs, fit.curve(xs), strict=True))
+    most = max((point.passes for point in fit.points), default=1)
+    dots = [
+        (_UNIT(p.score), _UNIT(1 - p.observed), round(max(2.5, 9 * (p.passes / most) ** 0.5), 1))
+        for p in fit.points
+    ]
+    source = " of an earlier run" if fit.saved else ""
+    figures = [
+        ("method", fit.curve.method),
+        ("fitted to", f"{fit.target}, on {count(fit.pairs, 'pair')}{source}"),
+        ("held-out Brier", f"{fit.brier_before:.3f} raw, {fit.brier_after:.3f} calibrated"),
+    ]
+    if fit.first_before is not None and fit.first_after is not None:
+        before, after = percent(fit.first_before), percent(fit.first_after)
+        figures.append(("first-shown scores", f"{before} raw, {after} calibrated"))
+    return CurvePlot(_UNIT, line, dots, figures)
