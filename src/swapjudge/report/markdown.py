@@ -10,7 +10,9 @@ _ROWS = 25
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~&$#]|^[-+=]")
 _LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")
 # Forges turn mentions, references, emoji codes and addresses into links, escaped or not.
-_AUTOLINK = re.compile(r"[@#:](?=[\w/\\])|\bwww(?=\.)|\bGH(?=-\d)", re.IGNORECASE)
+_AUTOLINK = re.compile(
+    r"[@#](?=[\w\\])|:(?=//|[\w\\+-]{1,50}:)|\bwww(?=\.)|\bGH(?=-\d)", re.IGNORECASE
+)
 
 
 def to_markdown(summary: Summary) -> str:

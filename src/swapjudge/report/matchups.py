@@ -46,6 +46,7 @@ class Contests:
     models: Ints
     turned: Bools
     order: Order
+    one_order: bool
     policy: Policy
     calibrated: Floats | None
     """(n, 2): each pass's calibrated score for the first-shown answer."""
@@ -70,6 +71,14 @@ class Contests:
     def judged(self) -> Ints:
         judged: Ints = self.counts[:, : Outcome.SINGLE + 1].sum(axis=1)
         return judged
+
+    @cached_property
+    def level(self) -> Bools:
+        """Where position cancels in a plain mean of the passes."""
+        single = self.counts[:, Outcome.SINGLE]
+        swapped = single == 0 if self.one_order else 2 * single < self.judged
+        level: Bools = (self.judged > 0) & (swapped | (self.order == "random"))
+        return level
 
     @cached_property
     def basis(self) -> list[Basis]:
@@ -104,7 +113,7 @@ class Contests:
     def under(self, policy: Policy) -> Rates:
         if policy != "average":
             rates = self.rates(scores.policy_scores(self.evidence, policy))
-            return rates.where((self._average_basis == "swapped") | (self.policy != "average"))
+            return rates.where((self._average_basis == "swapped") | (not self.one_order))
         rates = self.raw
         if (corrected := self._average_basis == "corrected").any():
             rates = self._by_residuals().where(corrected, rates)

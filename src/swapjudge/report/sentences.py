@@ -1,6 +1,6 @@
 """The few plain sentences that every format opens or ends with."""
 
-from swapjudge.report.summary import UNSOUND, Matchup, Summary
+from swapjudge.report.summary import UNSOUND, Matchup, PairCounts, Summary
 from swapjudge.report.text import (
     against,
     count,
@@ -34,14 +34,17 @@ def coverage(summary: Summary) -> str | None:
     pairs = summary.pairs
     if summary.status == "complete" and pairs.judged + pairs.identical == pairs.total:
         return None
-    kinds = ("identical", "unusable", "failed", "pending")
-    rest = ", ".join(f"{getattr(pairs, kind):,} {kind}" for kind in kinds if getattr(pairs, kind))
+    rest = not_judged(pairs)
     why = plain(summary.reason or _STOPPED.get(summary.status, "")).rstrip(".")
     return (
         f"{pairs.judged:,} of {count(pairs.total, 'pair')} judged"
         + (f" ({rest})" if rest else "")
         + (f": {why}." if why else ".")
     )
+
+
+def not_judged(pairs: PairCounts) -> str:
+    return ", ".join(f"{n:,} {kind}" for kind, n in pairs if n and kind not in ("total", "judged"))
 
 
 def decision(summary: Summary) -> str:
@@ -56,6 +59,8 @@ def decision(summary: Summary) -> str:
 
 def _duel(matchup: Matchup, *, provisional: bool) -> str:
     a, b, rate = name(matchup.model_a), name(matchup.model_b), matchup.win_rate
+    if a == b:
+        a, b = f"{a} (A)", f"{b} (B)"
     if rate is None:
         return f"No winner between {a} and {b}: the two orders agree on no pair."
     if rate.value < 0.5:

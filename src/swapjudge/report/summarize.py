@@ -13,7 +13,6 @@ from swapjudge.report.sentences import sentences
 from swapjudge.report.settings import ReportSettings
 from swapjudge.report.summary import (
     MAX_STRATUM_MATCHUPS,
-    UNSOUND,
     Calibration,
     Facts,
     Stratum,
@@ -26,7 +25,6 @@ from swapjudge.stats.canonical import canonical
 from swapjudge.stats.estimates import Groups, Rates, count_prompts, settled
 from swapjudge.stats.length import control_for, length_bias, length_gap
 from swapjudge.stats.ratings import MAX_MODELS, Games, Ratings, bradley_terry
-from swapjudge.swap import Order, Policy
 
 __all__ = ["Facts", "summarize"]
 
@@ -41,27 +39,30 @@ def summarize(
     saved = calibration and check_calibration(calibration, facts.judge_fingerprint)
     evidence = canonical(evidence)
     (tally,) = tallies(evidence, Groups.of(evidence.cluster), facts.order, settings.min_consistency)
-    if saved and tally.outcomes.single:
+    # A few imported pairs that lack an order do not cost the rest their policies.
+    one_order = tally.outcomes.single > (tally.outcomes.swapped if facts.order == "both" else 0)
+    policy = "average" if one_order else settings.on_flip
+    if saved and one_order:
         calibrated = apply_saved(evidence, saved)
     else:
         calibrated = fit_calibration(evidence, facts, settings)
 
-    policy = "average" if _one_order(tally, facts.order) else settings.on_flip
     met = meetings(evidence)
     groups = Groups.of(evidence.cluster, met.index, len(met.models))
     contests = Contests(
-        evidence, groups, met.models, met.turned, facts.order, policy, calibrated.passes
+        evidence, groups, met.models, met.turned, facts.order, one_order, policy, calibrated.passes
     )
     gap = length_gap(evidence.length)
     results = matchups(contests, _other_rates(contests, tally, gap))
-    ratings = _ratings(evidence, policy, tally)
+    ratings = _ratings(contests)
     checks = gates(tally, results, settings)
     picks = scores.picks(evidence)
-    balanced = facts.order == "random" or not tally.outcomes.single
+    balanced = facts.order == "random" or not one_order
     summary = Summary(
         **dict(tally),
         **vars(facts),
         sentences=[],
+        one_order=one_order,
         policy=policy,
         min_consistency=settings.min_consistency,
         prompts=count_prompts(evidence.cluster[scores.judged(evidence)]),
@@ -82,19 +83,12 @@ def summarize(
     return summary.model_copy(update=words)
 
 
-def _one_order(tally: Tally, order: Order) -> bool:
-    """A few imported pairs that lack an order do not cost the rest their policies."""
-    return tally.outcomes.single > (tally.outcomes.swapped if order == "both" else 0)
-
-
 def _other_rates(contests: Contests, tally: Tally, gap: Floats) -> dict[str, Rates]:
-    evidence, rates = contests.evidence, {}
-    if tally.asymmetric or tally.outcomes.single:
+    evidence, level, rates = contests.evidence, contests.level, {}
+    if tally.asymmetric or contests.one_order:
         rates["raw"] = contests.raw
         if contests.by_curve:
             rates["calibrated"] = contests.by_curve
-    # The next two are plain means of the passes, so position must cancel in those.
-    level = np.isin(contests.basis, ("corrected", *UNSOUND), invert=True) & (contests.judged > 0)
     if evidence.strong.any():
         rates["graded"] = contests.rates(*scores.graded_scores(evidence)).where(level)
     score = contests.for_a(scores.policy_scores(evidence, contests.policy))
@@ -107,11 +101,12 @@ def _other_rates(contests: Contests, tally: Tally, gap: Floats) -> dict[str, Rat
     return rates
 
 
-def _ratings(evidence: Evidence, policy: Policy, tally: Tally) -> Ratings:
+def _ratings(contests: Contests) -> Ratings:
     """None for two models, whose win rate says it all."""
-    if not (tally.pairs.judged and 2 < len(evidence.models) <= MAX_MODELS):
+    evidence = contests.evidence
+    if not (contests.judged.any() and 2 < len(evidence.models) <= MAX_MODELS):
         return Ratings(ratings=[], position=None)
-    if policy == "average" and tally.outcomes.single:
+    if contests.one_order:
         passes = scores.for_a(scores.first_scores(evidence))
         table = np.column_stack(
             [passes, scores.or_identical(np.full(len(passes), np.nan), evidence)]
@@ -119,11 +114,16 @@ def _ratings(evidence: Evidence, policy: Policy, tally: Tally) -> Ratings:
         row, column = np.nonzero(~np.isnan(table))
         score, side = table[row, column], np.array([1, -1, 0])[column]
     else:
-        row, score = np.arange(len(evidence)), scores.policy_scores(evidence, policy)
+        row, score = np.arange(len(evidence)), scores.policy_scores(evidence, contests.policy)
         side = np.zeros_like(row)
     a, b = evidence.model[row].T
     weight = 1 / np.bincount(row)[row]
-    return bradley_terry(Games(a, b, score, weight, side, evidence.cluster[row]), evidence.models)
+    games = Games(a, b, score, weight, side, evidence.cluster[row])
+    ratings = bradley_terry(games, evidence.models)
+    if contests.one_order and ratings.position is None:
+        # A term that cannot be measured would swamp every interval; the warnings say what is lost.
+        return bradley_terry(games._replace(side=np.zeros_like(side)), evidence.models)
+    return ratings
 
 
 def _strata(contests: Contests, threshold: float) -> list[Stratum]:

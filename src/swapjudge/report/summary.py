@@ -189,6 +189,8 @@ class Summary(Tally):
     parameters: dict[str, Any]
     served_models: dict[str, int]
     order: Order
+    one_order: bool
+    """The win rates rest on pairs judged in one order."""
     policy: Policy
     """The policy of every `win_rate`: the one asked for, or `average` in a one-order run."""
     min_consistency: float
@@ -225,11 +227,6 @@ class Summary(Tally):
         """The model that is B in each of several matchups."""
         opponents = {matchup.model_b for matchup in self.matchups}
         return opponents.pop() if len(opponents) == 1 < len(self.matchups) else None
-
-    @property
-    def one_order(self) -> bool:
-        """The win rates rest on pairs judged in one order."""
-        return self.policy == "average" and self.outcomes.single > 0
 
     @property
     def nearly_always_ties(self) -> bool:

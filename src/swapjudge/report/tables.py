@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from swapjudge.report.summary import Calibration, Cost, Matchup, Summary
+from swapjudge.report.sentences import not_judged
+from swapjudge.report.summary import UNSOUND, Calibration, Cost, Matchup, Summary, WinRate
 from swapjudge.report.text import (
     MISSING,
     count,
@@ -24,10 +25,16 @@ _OUTCOMES = {
     "a": "A wins",
     "b": "B wins",
     "tie": "ties",
-    "first": "first both times",
-    "second": "second both times",
+    "first": "first twice",
+    "second": "second twice",
     "partial": "ties in one order",
     "single": "one order only",
+}
+_BASIS_MARKS = {"approximate": "~", "confounded": "?"}
+_MARKS = {
+    "*": "A clear winner, allowing for the number of matchups.",
+    "~": "Approximate.",
+    "?": "Confounded with position.",
 }
 _OTHER_RATES = {
     "raw": "raw passes",
@@ -66,11 +73,20 @@ def _left_out(total: int, limit: int, what: str) -> str:
     return f"{total - limit:,} more {what} in summary.json." if total > limit else ""
 
 
+def _mark(row: WinRate) -> str:
+    return "*" if isinstance(row, Matchup) and row.winner else _BASIS_MARKS.get(row.basis, "")
+
+
+def _legend(rows: Sequence[WinRate]) -> list[str]:
+    return [f"{mark} {_MARKS[mark]}" for mark in sorted(set(map(_mark, rows))) if mark]
+
+
 def _run(summary: Summary) -> Iterator[tuple[str, str]]:
     parameters = ", ".join(f"{key} {value}" for key, value in summary.parameters.items())
     yield "judge", name(summary.judge) + (f" ({plain(parameters, 100)})" if parameters else "")
-    pairs = ", ".join(f"{n:,} {kind}" for kind, n in summary.pairs if n or kind == "total")
-    yield "pairs", pairs + (f"; {count(summary.prompts, 'prompt')}" if summary.prompts else "")
+    pairs = summary.pairs
+    judged = f"{pairs.judged:,} of {pairs.total:,} judged, on {count(summary.prompts, 'prompt')}"
+    yield "pairs", "; ".join(filter(None, [judged, not_judged(pairs)]))
     if summary.pairs.judged:
         yield "outcomes", ", ".join(f"{_OUTCOMES[key]} {n:,}" for key, n in summary.outcomes if n)
     problems = sorted(summary.problems.items(), key=lambda item: (-item[1], item[0]))
@@ -100,15 +116,15 @@ def _judge(summary: Summary) -> Iterator[tuple[str, str]]:
     if position := summary.first_position:
         yield "first position", f"{rate(position)}, {p_value(position.p)}"
     if length := summary.length:
-        shown = f"{point(length.longer_shown_first)} first, {point(length.longer_shown_second)}"
-        yield "longer answer", f"{rate(length.longer)}; {shown} second"
+        shown = f"shown first {point(length.longer_shown_first)}, second"
+        yield "longer answer", f"{rate(length.longer)}; {shown} {point(length.longer_shown_second)}"
     if labels := summary.labels:
         yield "accuracy", f"{rate(labels.accuracy)} a pass, on {count(labels.labelled, 'label')}"
         if labels.accuracy_swapped:
             yield "both orders", f"{rate(labels.accuracy_swapped)} accurate"
         if kappa := labels.kappa:
             yield "kappa", f"{kappa.value:.2f} ({kappa.low:.2f} to {kappa.high:.2f})"
-    if summary.calibration and (summary.asymmetric or summary.outcomes.single):
+    if summary.calibration and (summary.asymmetric or summary.one_order):
         yield from _calibration(summary.calibration)
 
 
@@ -158,7 +174,7 @@ def _matchups(summary: Summary, limit: int) -> Table:
         sides["B"] = [name(m.model_b) for m in shown]
     figures = {
         "pairs": [f"{m.judged:,}" for m in shown],
-        summary.policy: [point(m.win_rate) + ("*" if m.winner else " ") for m in shown],
+        summary.policy: [point(m.win_rate) + (_mark(m) or " ") for m in shown],
         "95% interval": [span(m.win_rate) for m in shown],
     }
     others: dict[str, list[Estimate | None]] = {
@@ -167,9 +183,7 @@ def _matchups(summary: Summary, limit: int) -> Table:
     if summary.one_order:
         others = {"raw": [m.raw if m.raw != m.win_rate else None for m in shown]}
     figures |= {key: list(map(point, rates)) for key, rates in others.items() if any(rates)}
-    notes = ["* A clear winner, allowing for the number of matchups."] * any(
-        m.winner for m in shown
-    )
+    notes = _legend(shown)
     notes.append(_left_out(len(summary.matchups), limit, "matchups"))
     against = f"against {name(summary.baseline)}" if summary.baseline else "of A, clearest first"
     rows = list(zip(*sides.values(), *figures.values(), strict=True))
@@ -191,6 +205,8 @@ def _ratings(summary: Summary, limit: int) -> Table:
     note = _left_out(len(summary.ratings), limit, "models")
     if position := summary.position_advantage:
         note += f" Being shown first is worth {position.value:+.0f} points, taken out here."
+    elif any(matchup.basis in UNSOUND for matchup in summary.matchups):
+        note += " Position is not taken out of these."
     header = ("model", *["group"] * split, "Elo", "95% interval", "rank")
     return Table("Ratings", header, rows, note=note)
 
@@ -206,10 +222,10 @@ def _strata(summary: Summary, limit: int) -> Table:
         "first": [point(s.first_position) for s in shown],
         "accuracy": [point(s.labels.accuracy if s.labels else None) for s in shown],
     }
-    if len(summary.matchups) == 1:
-        columns["A's win rate"] = [
-            rate(s.matchups[0].win_rate if s.matchups else None) for s in shown
-        ]
+    rates = [m for s in shown for m in s.matchups] if len(summary.matchups) == 1 else []
+    if rates:
+        columns["A's win rate"] = [f"{_mark(m)} {rate(m.win_rate)}".lstrip() for m in rates]
     columns = {key: cells for key, cells in columns.items() if set(cells) != {MISSING}}
-    note = _left_out(len(summary.strata), limit, "strata, none larger,")
-    return Table("Strata", list(columns), list(zip(*columns.values(), strict=True)), note=note)
+    notes = [*_legend(rates), _left_out(len(summary.strata), limit, "strata, none larger,")]
+    rows = list(zip(*columns.values(), strict=True))
+    return Table("Strata", list(columns), rows, note=" ".join(notes))

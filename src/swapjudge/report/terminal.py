@@ -51,7 +51,7 @@ def print_table(table: Table, console: Console) -> None:
     console.print(Text(table.title, "bold cyan"))
     console.print(Padding(grid, (0, 0, 0, 2), expand=False))
     if table.note:
-        console.print(Padding(Text(table.note, "dim"), (0, 0, 0, 2), expand=False))
+        console.print(Padding(Text(table.note.strip(), "dim"), (0, 0, 0, 2), expand=False))
     console.print()
 
 

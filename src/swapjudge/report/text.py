@@ -7,17 +7,23 @@ from swapjudge.stats.estimates import Estimate
 MISSING = "-"
 _NAME_LENGTH = 60
 _ACTIVE = {"Cc", "Cf", "Cs", "Zl", "Zp"}  # controls, direction marks, surrogates, line breaks
+_JOINERS = "\u200c\u200d"  # part of the spelling of Persian, Indic scripts and emoji
 
 
 def plain(text: str, limit: int = 600) -> str:
     """One line of at most `limit` characters, none of which acts on a terminal."""
     line = " ".join(text[: 4 * limit].split())
-    line = "".join(ascii(c)[1:-1] if unicodedata.category(c) in _ACTIVE else c for c in line)
+    line = "".join(map(_visible, line))
     if len(line) <= limit:
         return line
     # Model names often differ only at their end.
     tail = limit // 3
     return f"{line[: limit - tail - 3]}...{line[-tail:]}"
+
+
+def _visible(character: str) -> str:
+    active = unicodedata.category(character) in _ACTIVE and character not in _JOINERS
+    return ascii(character)[1:-1] if active else character
 
 
 def name(text: str | None) -> str:

@@ -1,10 +1,11 @@
 """Curves from one pass's score to the chance that the first-shown answer is the better."""
 
 from collections.abc import Callable
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
+from pydantic import model_validator
 
 from swapjudge.evidence import Floats, Ints
 from swapjudge.stats.estimates import Record, settled
@@ -27,6 +28,12 @@ class Curve(Record):
     scores: tuple[float, ...] = ()
     chances: tuple[float, ...] = ()
     """Isotonic: points joined by straight lines."""
+
+    @model_validator(mode="after")
+    def _has_its_points(self) -> Self:
+        if self.method == "isotonic" and not 0 < len(self.scores) == len(self.chances):
+            raise ValueError("an isotonic curve needs as many chances as scores, and at least one")
+        return self
 
     def __call__(self, scores: ArrayLike) -> Floats:
         x = np.asarray(scores, dtype=float)

@@ -9,6 +9,7 @@ from swapjudge.evidence import Bools, Floats
 from swapjudge.stats.estimates import Groups, Rates, ratio
 
 _TRUST = 0.25  # pulls the cheap score's weight towards 1 while it has hardly varied
+_TINY = 1e-9
 _MISS = 3.0  # a residual can be a whole point, where a score is at most half a point from 0.5
 
 
@@ -31,11 +32,15 @@ def corrected_means(cheap: Floats, costly: Floats, groups: Groups, certain: Bool
 
     total, sample = groups.sum(counted), groups.sum(sampled)
     stands_for = ratio(groups.sum(guessed), sample, 0)
-    residual = groups.by_cell((costly - predicted) * sampled)
+    misses = (costly - predicted) * sampled
+    residual = groups.by_cell(misses)
     error = groups.by_cell((predicted - value[row]) * counted)
     error += residual * stands_for[groups.cell_group]
     cell_sample = groups.by_cell(sampled)
     variance = ratio(groups.squares(error, cell_sample), total**2, 0)
     # Residuals that are all small still hide the rare case where the cheap score is plain wrong.
     unseen = groups.unseen(residual) * (1 + (_MISS - 1) * (1 - ratio(sample, total, 0)))
+    # Where a prompt's pairs err apart, such a case costs only a part of the prompt.
+    in_step = groups.over_cells(cell_sample * groups.by_cell(misses**2))
+    unseen *= (groups.over_cells(residual**2) + _TINY) / (in_step + _TINY)
     return Rates.of(value, variance, groups.effective(cell_sample), unseen)

@@ -10,7 +10,7 @@ from swapjudge.evidence import Bools, Floats, Ints
 
 ALPHA = 0.05
 _DIGITS = 10  # drops the last bits of a sum, which depend on the order of the rows
-_FADE = 5.0  # informative prompts that shrink the allowance for unseen outcomes by a factor e
+_FADE = 5.0  # the allowance for unseen outcomes fades at about this many informative prompts
 
 
 class Record(BaseModel):
@@ -92,7 +92,7 @@ class Groups:
 
     def unseen(self, error: Floats) -> Floats:
         """Near 1 while a few cells hold all the error, whose variance then says little."""
-        return np.exp(-self.effective(np.round(error, _DIGITS) ** 2) / _FADE)
+        return np.exp(-((self.effective(np.round(error, _DIGITS) ** 2) / _FADE) ** 2))
 
     def squares(self, error: Floats, weight: Floats) -> Floats:
         """The sum of the cells' squared errors, each restored for its own pull on the mean."""

@@ -5,7 +5,16 @@ from typing import NamedTuple
 import numpy as np
 
 from swapjudge.evidence import Floats, Ints
-from swapjudge.stats.estimates import Estimate, Groups, Rates, Record, critical, means, ratio
+from swapjudge.stats.estimates import (
+    Estimate,
+    Groups,
+    Rates,
+    Record,
+    count_prompts,
+    critical,
+    means,
+    ratio,
+)
 from swapjudge.stats.logistic import expit, fit_line
 
 _SLOPE_PRIOR = 0.01  # a precision: where length never varies, the interval says "unknown"
@@ -52,7 +61,11 @@ def control_for(gap: Floats, score: Floats, groups: Groups) -> Controlled:
     slope_variance = slope_shift @ slope_shift + _SLOPE_PRIOR / line.spread**2
     shared = groups.over_cells(error * slope_shift[groups.cell_prompt]) / line.curvature
     own = groups.squares(error, cell_weight) / line.curvature**2
+    # Where length alone decides, the residuals vanish and no longer show the uncertainty.
+    own += min(_SLOPE_PRIOR * line.slope**2, 1) ** 2 / line.curvature
     variance = np.maximum(own - 2 * line.centre * shared + line.centre**2 * slope_variance, 0)
+    fitted_on = count_prompts(groups.cell_prompt[cell_weight > 0])
+    variance *= fitted_on / max(fitted_on - 2, 1)  # the slope, too, has pulled the errors in
 
     value = expit(line.intercept)
     plain_error = groups.by_cell(weight * (score - groups.mean(score, weight)[groups.index]))

@@ -1,7 +1,8 @@
 """How many pairs a difference needs, and what difference some pairs can show."""
 
+from bisect import bisect_left
 from dataclasses import dataclass
-from math import ceil, sqrt
+from math import ceil, exp, floor, inf, sqrt
 from statistics import NormalDist
 from typing import Literal, Self, TypeAlias
 
@@ -9,6 +10,9 @@ from swapjudge.swap import Policy
 
 Scoring: TypeAlias = Policy | Literal["random"]
 """A policy for pairs judged in both orders, or one call a pair in a random order."""
+
+_SMALL = 100
+_STEPS = 10**6
 
 
 @dataclass(frozen=True)
@@ -45,26 +49,24 @@ class Design:
 
     def usable_needed(self, difference: float, alpha: float, power: float) -> int | None:
         """Scored pairs for a two-sided test; None if no win rate can be that far from 0.5."""
-        if difference > self.widest:
+        if difference > round(self.widest, 9):
             return None
-        z_alpha, z_power = _quantiles(alpha, power)
+        z_alpha, z_power = -NormalDist().inv_cdf(alpha / 2), NormalDist().inv_cdf(power)
         shifted = max(self.variance - difference**2, 0)
-        return ceil(((z_alpha * sqrt(self.variance) + z_power * sqrt(shifted)) / difference) ** 2)
+        usable = ceil(((z_alpha * sqrt(self.variance) + z_power * sqrt(shifted)) / difference) ** 2)
+        # The test is stricter than the normal approximation in small samples.
+        return usable + floor(z_alpha**2 * exp(-usable / _SMALL))
 
     def pairs_needed(self, difference: float, alpha: float, power: float) -> int | None:
         usable = self.usable_needed(difference, alpha, power)
         return None if usable is None else ceil(round(usable / self.kept, 6))
 
     def detectable(self, pairs: int, alpha: float, power: float) -> float | None:
-        """The inverse of `pairs_needed`; None if these pairs are too few for any difference."""
-        z_alpha, z_power = _quantiles(alpha, power)
-        usable = pairs * self.kept
-        if usable < z_alpha**2:
-            return None
-        root = z_alpha * sqrt(usable) + z_power * sqrt(usable + z_power**2 - z_alpha**2)
-        difference = sqrt(self.variance) * root / (usable + z_power**2)
-        return difference if 0 < difference <= self.widest else None
+        """The least difference that needs no more than these pairs, if there is one."""
 
+        def enough(step: int) -> bool:
+            return (self.pairs_needed(step / _STEPS, alpha, power) or inf) <= pairs
 
-def _quantiles(alpha: float, power: float) -> tuple[float, float]:
-    return -NormalDist().inv_cdf(alpha / 2), NormalDist().inv_cdf(power)
+        steps = range(1, floor(round(self.widest * _STEPS, 3)) + 1)
+        least = bisect_left(steps, True, key=enough)
+        return steps[least] / _STEPS if least < len(steps) else None
