@@ -14,8 +14,8 @@ from swapjudge.report.settings import ReportSettings
 from swapjudge.report.summary import Summary
 from swapjudge.runs.deliver import Result, S
 from swapjudge.runs.dry_run import DryRun
-from swapjudge.runs.offline import report_run
 from swapjudge.runs.pairwise import dry_run_pairs, run_pairs
+from swapjudge.runs.report import report_run
 from swapjudge.runs.results import PairResult
 from swapjudge.runs.settings import RunSettings, validated
 from swapjudge.runs.sitting import cancelled
@@ -57,7 +57,7 @@ def dry_run(*sources: Source, **settings: Any) -> DryRun:
     return dry_run_pairs(sources, validated(RunSettings, settings))
 
 
-def load(folder: Folder, **settings: Any) -> Result[Summary]:
+def load(folder: Folder, **settings: Any) -> Result[Any]:
     """Report on a run folder offline, perhaps under another policy or threshold."""
     return report_run(folder, validated(ReportSettings, settings))
 

@@ -25,19 +25,19 @@ class Output:
     def show(
         self,
         record: R,
-        for_people: Callable[[R, Console], None],
-        as_markdown: Callable[[R], str] | None = None,
+        for_people: Callable[[R, Console], None] | None = None,
     ) -> None:
+        """Without `for_people`, the record is laid out as its document."""
         if self._json:
             print(record.model_dump_json(indent=2, ensure_ascii=True))
-        elif self._markdown and as_markdown:
-            print(as_markdown(record))
+        elif self._markdown and not for_people:
+            print(to_markdown(record))
         else:
-            for_people(record, Console(highlight=False))
+            (for_people or print_summary)(record, Console(highlight=False))
 
     def show_run(self, result: Result[Any]) -> int:
         summary = result.summary
-        self.show(summary, print_summary, to_markdown)
+        self.show(summary)
         if self._json or self._markdown:
             notes = [summary.reason, *summary.warnings]
         else:

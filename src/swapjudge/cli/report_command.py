@@ -6,7 +6,7 @@ from typing import Any
 from swapjudge.cli.flags import add_output, add_settings
 from swapjudge.cli.output import Output
 from swapjudge.report.settings import ReportSettings
-from swapjudge.runs.offline import report_run
+from swapjudge.runs.report import report_run
 from swapjudge.runs.settings import validated
 
 

@@ -2,8 +2,8 @@
 
 import re
 
-from swapjudge.report.summary import Summary
-from swapjudge.report.tables import Table, tables
+from swapjudge.report.document import document_of
+from swapjudge.report.tables import Table
 from swapjudge.report.text import plain
 
 _ROWS = 25
@@ -15,15 +15,16 @@ _AUTOLINK = re.compile(
 )
 
 
-def to_markdown(summary: Summary) -> str:
-    blocks = ["## swapjudge", *map(_escaped, summary.sentences)]
-    if summary.check:
+def to_markdown(findings: object) -> str:
+    document = document_of(findings, _ROWS)
+    blocks = ["## swapjudge", *map(_escaped, document.sentences)]
+    if document.gates:
         marks = {True: "Passed.", False: "**Failed.**"}
-        lines = [f"- {marks[gate.passed]} {_escaped(gate.text)}" for gate in summary.gates]
+        lines = [f"- {marks[gate.passed]} {_escaped(gate.text)}" for gate in document.gates]
         blocks += ["### Gates", "\n".join(lines)]
-    if summary.warnings:
-        blocks += ["### Warnings", "\n".join(f"- {_escaped(line)}" for line in summary.warnings)]
-    for table in tables(summary, _ROWS):
+    if document.warnings:
+        blocks += ["### Warnings", "\n".join(f"- {_escaped(line)}" for line in document.warnings)]
+    for table in document.tables:
         blocks += [f"### {_escaped(table.title)}", _body(table), _escaped(table.note)]
     return "\n\n".join(filter(None, blocks)) + "\n"
 

@@ -9,21 +9,21 @@ from rich.padding import Padding
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from swapjudge.report.summary import Summary
-from swapjudge.report.tables import Table, tables
+from swapjudge.report.document import document_of
+from swapjudge.report.tables import Table
 from swapjudge.report.text import plain
 
 _ROWS = 10
 
 
-def print_summary(summary: Summary, console: Console) -> None:
-    for table in tables(summary, _ROWS):
+def print_summary(findings: object, console: Console) -> None:
+    document = document_of(findings, _ROWS)
+    for table in document.tables:
         print_table(table, console)
-    _print_marked(((Text("!", "bold yellow"), line) for line in summary.warnings), console)
-    if summary.check:
-        marks = {True: Text("pass", "green"), False: Text("FAIL", "bold red")}
-        _print_marked(((marks[gate.passed], gate.text) for gate in summary.gates), console)
-    for sentence in summary.sentences:
+    _print_marked(((Text("!", "bold yellow"), line) for line in document.warnings), console)
+    marks = {True: Text("pass", "green"), False: Text("FAIL", "bold red")}
+    _print_marked(((marks[gate.passed], gate.text) for gate in document.gates), console)
+    for sentence in document.sentences:
         console.print(Text(plain(sentence, 1000), "bold"))
 
 

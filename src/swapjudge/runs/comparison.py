@@ -73,14 +73,14 @@ class Comparison:
             passes[_unreached(identical, (passes == Pass.PENDING).any(axis=1), sequence)] = (
                 Pass.PENDING
             )
-        models, model = _coded([*table.models_a, *table.models_b])
-        strata, stratum = _coded(table.strata)
+        models, model = coded([*table.models_a, *table.models_b])
+        strata, stratum = coded(table.strata)
         return Evidence(
             models=models,
             strata=strata,
             model=model.reshape(2, -1).T,
             stratum=stratum,
-            cluster=_coded(table.prompt_ids)[1],
+            cluster=coded(table.prompt_ids)[1],
             passes=passes,
             probability=probability,
             strong=strong,
@@ -111,7 +111,7 @@ def _unreached(identical: Bools, pending: Bools, sequence: Ints) -> Ints:
     return sequence[places[pending[sequence[following]]]]
 
 
-def _coded(values: Sequence[T]) -> tuple[list[T], Ints]:
+def coded(values: Sequence[T]) -> tuple[list[T], Ints]:
     """Sorted, so that no figure depends on the order of the rows."""
     names = sorted(set(values), key=lambda name: (name is None, name))
     codes = {name: code for code, name in enumerate(names)}

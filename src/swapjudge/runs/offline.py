@@ -1,4 +1,4 @@
-"""`swapjudge report`: a run folder's figures, without a call or a key."""
+"""Reads a run folder without a call or a key."""
 
 import os
 from collections.abc import Iterator
@@ -43,13 +43,13 @@ def stored_pairs(stored: StoredRun) -> tuple[Comparison, Evidence]:
     return comparison, comparison.evidence(sequence_of(comparison.table, stored.manifest.seed))
 
 
-def report_run(path: str | os.PathLike[str], settings: ReportSettings) -> Result[Summary]:
-    with read_run(path, settings) as stored:
-        comparison, evidence = stored_pairs(stored)
-        manifest = stored.manifest
-        if manifest.status == "complete" and (evidence.outcomes == Outcome.PENDING).any():
-            manifest.status = "failed"
-            manifest.reason = (
-                "The journal lacks replies that it once held. The same command resumes."
-            )
-        return publish(comparison, evidence, offline=True)
+def report_pairs(stored: StoredRun) -> Result[Summary]:
+    comparison, evidence = stored_pairs(stored)
+    note_lost_replies(stored.manifest, pending=Outcome.PENDING in evidence.outcomes)
+    return publish(comparison, evidence, offline=True)
+
+
+def note_lost_replies(manifest: Manifest, *, pending: bool) -> None:
+    if pending and manifest.status == "complete":
+        manifest.status = "failed"
+        manifest.reason = "The journal lacks replies that it once held. The same command resumes."

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from swapjudge.engine.contract import GRACE, Stop
 from swapjudge.errors import InputError, SettingsError
-from swapjudge.evidence import Ints
+from swapjudge.evidence import Evidence, Ints
 from swapjudge.inputs.read import read_pairs
 from swapjudge.inputs.rows import Source
 from swapjudge.pairs import Pair
@@ -33,7 +33,8 @@ _CONSISTENT, _INCONSISTENT = ("a", "b", "tie"), ("first", "second", "partial")
 def run_pairs(sources: Sequence[Source], settings: RunSettings) -> Result[Summary]:
     with open_session("run", [set_up(settings)], settings) as session:
         comparison, sequence = _prepare(session, sources, settings)
-        return judge_all(session, comparison, sequence, settings.limit)
+        evidence, stop = send_all(session, comparison, sequence, settings.limit)
+        return publish(comparison, evidence, stop=stop)
 
 
 def dry_run_pairs(sources: Sequence[Source], settings: RunSettings) -> DryRun:
@@ -72,10 +73,10 @@ def tabulate(session: Session, pairs: Iterable[Pair]) -> PairTable:
     return table
 
 
-def judge_all(
+def send_all(
     session: Session, comparison: Comparison, sequence: Ints, limit: int | None
-) -> Result[Summary]:
-    """Make the folder a run, send what it lacks of the first `limit` pairs, and report."""
+) -> tuple[Evidence, Stop | None]:
+    """Make the folder a run, and send what it lacks of the first `limit` pairs."""
     session.commit()
     comparison.table.write(session.stored.folder.pairs)
     sample = sequence[:limit]
@@ -91,7 +92,7 @@ def judge_all(
     elif stop is None and pending.any():
         stop = Stop("limit", f"--limit is {limit}. Without it, the same command judges the rest.")
     session.conclude(stop)
-    return publish(comparison, evidence, stop=stop)
+    return evidence, stop
 
 
 def _prepare(

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
+from pathlib import Path
 from typing import Any, Literal
 
 import orjson
@@ -101,28 +102,36 @@ def _decided(ab: Pass, ba: Pass) -> tuple[str, str | None]:
     return outcome_of(ab, ba).name.lower(), winner_of(ab, ba)
 
 
-class ResultStream:
+class LineStream:
     """Lines gather here, and another thread appends them. The journal can always remake them."""
 
-    def __init__(self, comparison: Comparison) -> None:
-        self._comparison = comparison
-        self._path = comparison.stored.folder.results
+    def __init__(self, path: Path) -> None:
+        self._path = path
         self._lines: list[bytes] = []
-        end_last_line(self._path)
+        end_last_line(path)
 
-    def add(self, row: int, keys: Sequence[bytes]) -> str:
-        """Returns the pair's outcome."""
-        result = result_of(self._comparison, row, keys)
-        outcome: str = result["outcome"]
-        if outcome != "pending":
-            self._lines.append(orjson.dumps(result, option=orjson.OPT_APPEND_NEWLINE))
-        return outcome
+    def append(self, result: dict[str, Any]) -> None:
+        self._lines.append(orjson.dumps(result, option=orjson.OPT_APPEND_NEWLINE))
 
     def flush(self) -> None:
         if lines := self._lines[:]:
             del self._lines[: len(lines)]
             with suppress(OSError), self._path.open("ab") as file:
                 file.write(b"".join(lines))
+
+
+class ResultStream(LineStream):
+    def __init__(self, comparison: Comparison) -> None:
+        super().__init__(comparison.stored.folder.results)
+        self._comparison = comparison
+
+    def add(self, row: int, keys: Sequence[bytes]) -> str:
+        """Returns the pair's outcome."""
+        result = result_of(self._comparison, row, keys)
+        outcome: str = result["outcome"]
+        if outcome != "pending":
+            self.append(result)
+        return outcome
 
 
 def write_results(comparison: Comparison, outcomes: Ints) -> None:

@@ -57,6 +57,8 @@ def _json_assignments(value: object) -> object:
 
 Seconds = Annotated[float, BeforeValidator(_seconds), Field(gt=0)]
 Rates = Annotated[list[Annotated[float, Field(ge=0)]], BeforeValidator(_rates)]
+Names = Annotated[list[str], BeforeValidator(_listed)]
+Assignments = Annotated[dict[str, str], BeforeValidator(_assignments)]
 Positive = Annotated[int, Field(gt=0, lt=10**15)]
 
 
@@ -73,7 +75,7 @@ class InputSettings(Settings):
         None, "With answer files: the model that all others face. Else every two meet.", "NAME"
     )
     questions: Any = setting(None, "The prompts, where the answer files lack them.", "FILE")
-    column: Annotated[dict[str, str], BeforeValidator(_assignments)] = setting(
+    column: Assignments = setting(
         {}, "Read a field from a column of another name, as in answer_a=left.", "FIELD=COLUMN"
     )
     skip_unmatched: bool = setting(False, "Leave out prompts that only one side has answered.")
@@ -87,7 +89,7 @@ class JudgeSettings(Settings):
         "SPEC",
     )
     judge_name: str | None = None  # a function's version; Python only
-    base_url: Annotated[list[str], BeforeValidator(_listed)] = setting(
+    base_url: Names = setting(
         [], "A compatible server; a key is then optional. Repeat it for replicas.", "URL"
     )
     prompt: str | Path | None = setting(
