@@ -98,7 +98,7 @@ class Triage:
         """Seconds until the call is sent again, or None to leave it pending."""
         if error.fault is Fault.ADAPTED:
             return 0.0
-        if stop := _stop_for(error):
+        if stop := stop_for(error):
             self._stop(stop, GRACE)
             return None
         self._opening_ends = math.inf
@@ -170,7 +170,7 @@ class Triage:
             self._recorder.closed(call, message if failed else None)
 
 
-def _stop_for(error: CallError) -> Stop | None:
+def stop_for(error: CallError) -> Stop | None:
     if error.fault is Fault.QUOTA:
         return Stop("failed", f"The account's quota or credit is spent: {error}")
     if error.fault is Fault.SETTINGS:
