@@ -12,7 +12,7 @@ class Endpoint:
     def __init__(self, judge: Judge, quota: Quota) -> None:
         self.judge = judge
         self.pace = Pace(quota)
-        self.flying = 0
+        self.flying = self.replies = 0
         self.down_since: float | None = None
         self._failures = 0
         self._probe_at = 0.0
@@ -40,6 +40,7 @@ class Endpoint:
 
     def answered(self) -> bool:
         """Whether this ends an outage."""
+        self.replies += 1
         was_down = self.down_since is not None
         self._failures, self.down_since = 0, None
         return was_down

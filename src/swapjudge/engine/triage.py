@@ -24,6 +24,14 @@ class Attempts:
 
     failures: int = 0
     replies_at_refusal: int = -1
+    failed_at: Endpoint | None = None
+    replies_at_failure: int = 0
+
+    def fails_alone(self, endpoint: Endpoint) -> bool:
+        """Note a failure. Whether the endpoint has served others since it last failed this call."""
+        alone = endpoint is self.failed_at and endpoint.replies > self.replies_at_failure
+        self.failed_at, self.replies_at_failure = endpoint, endpoint.replies
+        return alone
 
 
 class Triage:
@@ -110,9 +118,11 @@ class Triage:
             attempts.replies_at_refusal = self._replies
             if progress and self._replies:
                 return _jittered(error.wait, 0)
-        if endpoint.failed(now):
+        alone = error.fault is Fault.RETRY and attempts.fails_alone(endpoint)
+        if not alone and endpoint.failed(now):
             self._recorder.log(f"{endpoint.judge} is failing; probing it: {error}", notable=True)
-        if endpoint.down_since is None or not self._rides_out(error, now, untried=untried):
+        is_up = alone or endpoint.down_since is None
+        if is_up or not self._rides_out(error, now, untried=untried):
             attempts.failures += 1
         if attempts.failures > self._limits.retries or self._has_given_up(error, now):
             return None

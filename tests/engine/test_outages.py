@@ -1,0 +1,140 @@
+"""Hours of trouble in an instant: the real engine on an event loop whose clock jumps."""
+
+import asyncio
+import selectors
+from collections import Counter
+from contextlib import nullcontext
+
+import pytest
+
+from swapjudge.calls import CallError, Fault, Question, Reply, ReplyForm
+from swapjudge.engine.budget import Budget
+from swapjudge.engine.contract import Call, Limits
+from swapjudge.engine.engine import Engine
+
+
+class JumpingLoop(asyncio.SelectorEventLoop):
+    def __init__(self):
+        loop = self
+        self.now = 1.0
+
+        class Selector(selectors.DefaultSelector):
+            def select(self, timeout=None):
+                assert timeout is not None, "the engine waits for nothing"
+                loop.now += timeout
+                return []
+
+        super().__init__(Selector())
+
+    def time(self):
+        return self.now
+
+
+class Judge:
+    quota = None
+
+    def __init__(self, fault):
+        self.fault = fault
+        self.attempts = []
+
+    def open(self):
+        return nullcontext()
+
+    async def ask(self, question):
+        now = asyncio.get_running_loop().time()
+        self.attempts.append((now, question.prompt))
+        if error := self.fault(now, question.prompt):
+            await asyncio.sleep(0.05)
+            raise error
+        await asyncio.sleep(1)
+        return Reply("[[A]]")
+
+
+class Recorder:
+    def __init__(self):
+        self.ends = Counter()
+
+    def sending(self, call):
+        return True
+
+    def replied(self, call, reply):
+        self.ends["replied"] += 1
+        return 0.01, True
+
+    def closed(self, call, failure):
+        self.ends["failed" if failure else "pending"] += 1
+
+    def errored(self, call, error): ...
+    def log(self, event, notable=False): ...
+
+
+def carry(fault, pairs=1000, cap=None):
+    judge, recorder, budget = Judge(fault), Recorder(), Budget(cap, 0)
+    limits = Limits(concurrency=16, max_tokens=10, timeout=300, retries=6, max_outage=3600)
+
+    async def work():
+        engine = Engine([judge], limits, budget, recorder, proven=False)
+        async with engine.open():
+            for pair in range(pairs):
+                asked = [Question([], ReplyForm(labels=()), 2 * pair + n, ()) for n in (0, 1)]
+                if not await engine.submit([Call(b"", question, 40, 0.1) for question in asked]):
+                    break
+        return engine.stopped
+
+    with asyncio.Runner(loop_factory=JumpingLoop) as runner:
+        stop = runner.run(work())
+    assert budget.holds == 0
+    return stop, recorder.ends, judge.attempts, budget
+
+
+@pytest.mark.parametrize("fault", [Fault.RETRY, Fault.UNREACHABLE, Fault.THROTTLE])
+@pytest.mark.parametrize("cap", [None, 21])
+def test_half_an_hours_outage_is_probed_slowly_and_loses_nothing(fault, cap):
+    def down(now, call):
+        return CallError(fault, "down") if 60 < now < 1860 else None
+
+    stop, ends, attempts, budget = carry(down, cap=cap)
+    assert (stop, ends) == (None, {"replied": 2000})
+    assert budget.used == pytest.approx(20)
+    assert sum(60 < when < 1860 for when, _ in attempts) < 150
+    assert min(when for when, _ in attempts if when >= 1860) < 1860 + 61
+
+
+def test_a_dead_server_is_waited_for_even_by_the_last_calls():
+    def down(now, call):
+        return CallError(Fault.UNREACHABLE, "down") if 2 < now < 900 else None
+
+    assert carry(down, pairs=10)[:2] == (None, {"replied": 20})
+
+
+def test_an_outage_without_end_stops_the_run_with_its_reason():
+    stop, _, attempts, _ = carry(lambda now, _: now > 60 and CallError(Fault.RETRY, "HTTP 503"))
+    assert (stop.status, "HTTP 503" in stop.reason) == ("failed", True)
+    assert attempts[-1][0] == pytest.approx(3660, abs=60)
+
+
+def test_a_server_that_never_answered_is_not_waited_for():
+    stop, ends, attempts, _ = carry(lambda *_: CallError(Fault.UNREACHABLE, "refused"))
+    assert (stop.status, ends["replied"]) == ("failed", 0)
+    assert attempts[-1][0] < 60
+
+
+def test_calls_that_always_fail_use_their_retries_and_hold_up_no_others():
+    def poisoned(now, call):
+        return CallError(Fault.RETRY, "HTTP 500") if call // 40 == 10 else None
+
+    _, ends, attempts, _ = carry(poisoned)
+    assert ends == {"replied": 1960, "pending": 40}
+    assert max(Counter(call for _, call in attempts).values()) <= 9
+    assert attempts[-1][0] < 240
+
+
+def test_calls_lost_after_sending_count_against_the_cap():
+    def lossy(now, call):
+        return CallError(Fault.RETRY, "lost", maybe_billed=True) if int(now * 7) % 5 == 0 else None
+
+    stop, ends, attempts, budget = carry(lossy, cap=5)
+    lost = len(attempts) - ends["replied"]
+    assert stop.status == "budget"
+    assert budget.used == pytest.approx(0.1 * lost + 0.01 * ends["replied"])
+    assert 4.8 < budget.used <= 5
