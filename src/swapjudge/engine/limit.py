@@ -33,7 +33,7 @@ class _Burst:
     resumed: float  # when the pause before it ended
     rate: float
     failed_cut: float | None  # when the burst before it began, if that one's rate was still held
-    steady_before: float
+    steady_before: float  # the average between the two bursts before it
 
 
 class LimitFinder:
@@ -65,7 +65,7 @@ class LimitFinder:
         elif self._hold > 0:
             self._hold -= 1 / self.rate
         else:
-            self._growth = min(self._growth + ACCELERATION / self.rate, SEARCH)
+            self._growth = min(self._growth + ACCELERATION / max(self.rate, 10), SEARCH)
             self.rate += self._growth
             if self.rate > 4 * self._history.sending_rate(self.resume_at):
                 self.rate = inf
@@ -73,17 +73,18 @@ class LimitFinder:
     def refused(self, now: float, sent_at: float, wait: float) -> None:
         if self._is_stray(sent_at):
             return
-        if sent_at > self._noticed_at:
+        first = sent_at > self._noticed_at
+        if first:
             self._noticed_at = now
             self._begin_burst(sent_at)
-            if spacing := self._spacing_if_strays():
-                self._stray_spacing = spacing
-                self.forget(now, max(burst.rate for burst in self._strikes))
-                return
         if self._cut and self._cutting:
             self._cut.began = min(self._cut.began, sent_at)
             self._set_rate(self._cut, wait)
-        self.resume_at = max(self.resume_at, now + max(wait, self._pause))
+        if first and (spacing := self._spacing_if_strays()):
+            self._stray_spacing = spacing
+            self.forget(now, max(burst.rate for burst in self._strikes))
+        else:
+            self.resume_at = max(self.resume_at, now + max(wait, self._pause))
 
     def _is_stray(self, sent_at: float) -> bool:
         history = self._history
@@ -109,8 +110,8 @@ class LimitFinder:
         if not self._cutting and accepted * STRAY_SHARE <= 1:
             return
         failed_cut = last.began if last and self._hold > 0 else None
-        if failed_cut is None and self._growth < SEARCH:
-            self._strikes = []
+        if last and failed_cut is None and self.rate > MARGIN * last.rate:
+            self._strikes = []  # slowing helped: the rate got back to where it was refused
         burst = _Burst(sent_at, self.resume_at, self.rate, failed_cut, self._steady)
         self._strikes = [*self._strikes[-2 * STRIKES :], burst]
         if self._cutting:
@@ -120,9 +121,12 @@ class LimitFinder:
         if len(self._strikes) < STRIKES:
             return 0.0
         sent, refused = self._history.count(self._strikes[1 - STRIKES].resumed, inf)
-        # Sitting at a true limit also brings a refusal now and then, but at the same rate.
-        fell = any(self.rate < 0.6 * burst.rate < inf for burst in self._strikes)
-        return sent / refused if 0 < refused < (STRAY_SHARE if fell else 0.02) * sent else 0.0
+        # Closing in on a true limit also brings a few bursts, but at much the same rate.
+        if any(self._strikes[-1].rate < 0.6 * burst.rate < inf for burst in self._strikes):
+            share = STRAY_SHARE
+        else:
+            share = STRAY_SHARE / 10 if len(self._strikes) > STRIKES + 1 else 0.0
+        return sent / refused if 0 < refused < share * sent else 0.0
 
     def _set_rate(self, burst: _Burst, wait: float) -> None:
         """Called again with each refusal of the burst, as each sharpens the count."""
@@ -136,7 +140,7 @@ class LimitFinder:
         if burst.failed_cut is not None:
             self._step_down(burst, burst.failed_cut, refused, wait)
         elif burst.rate < inf:
-            self.rate = max(self.rate, burst.rate / 4)
+            self.rate = max(min(self.rate, 0.9 * burst.rate), burst.rate / 4)
         # The next burst should cost only a few percent of the time and the calls until then.
         hold = min(MIN_HOLD + 25 * wait + 60 * refused / self.rate, MAX_HOLD)
         if burst.rate == inf:
@@ -158,9 +162,10 @@ class LimitFinder:
         since = max(since, self._history.sends[0])
         self._steady = self._history.accepted(since, burst.began) / max(burst.began - since, 1.0)
         self.rate = max(min(self.rate, MARGIN * self._steady), 0.1 * burst.rate)
-        same = abs(self._steady - burst.steady_before) < 0.06 * self._steady
+        # The same average at two rates is a true limit, and no sign of strays.
+        same = 0.97 * burst.steady_before < self._steady < 1.06 * burst.steady_before
         if same and 0.65 < self._steady / burst.rate < 0.97:
-            self._strikes = []  # the same average at two rates is a true limit
+            self._strikes = [other for other in self._strikes if other is not burst]
             return
         # That average includes our own pause, which a short window does not give back.
         floor = STEP * burst.rate - refused if wait < LONG_WAIT and refused < 2 * FEW else 0.0

@@ -27,7 +27,8 @@ class Pace:
         self._tokens = _TokenMeter()
         self._due = -inf
         self._token_credit = 0.0
-        self._sent = self._answered = self._refused = 0
+        self._flying = 0
+        self._sent = self._answered = 0  # since calls were last let go unpaced
         self._apply(given)
 
     @property
@@ -43,6 +44,7 @@ class Pace:
 
     def sent(self, now: float, input_tokens: int, cap: int) -> None:
         self._sent += 1
+        self._flying += 1
         self._finder.sent(now)
         if self._limited or self._finder.rate < inf:
             self._schedule(now, self._gap(input_tokens, cap))
@@ -58,6 +60,7 @@ class Pace:
         quota: Quota | None,
     ) -> None:
         self._answered += 1
+        self._flying -= 1
         if quota and quota != self._stated:
             self._follow(now, quota)
         if self._limited:
@@ -67,14 +70,17 @@ class Pace:
             self._due = now
 
     def refused(self, now: float, sent_at: float, wait: float | None, quota: Quota | None) -> None:
-        self._refused += 1
+        self._flying -= 1
+        paced = self._finder.rate < inf
         if quota and quota != self._stated:
             self._follow(now, quota)
         self._finder.refused(now, sent_at, wait or 0.0)
+        if paced and self._finder.rate == inf:
+            self._sent = self._answered = 0
 
     def _crowded(self) -> bool:
         """Whether to ramp up: hundreds of calls at once would all meet an unknown limit."""
-        return self._sent - self._answered - self._refused >= _opening(self._answered)
+        return self._flying >= _opening(self._answered)
 
     def _gap(self, input_tokens: int, cap: int) -> float:
         """The seconds that a call takes from the limits. It goes first and pays afterwards."""
