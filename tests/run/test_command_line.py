@@ -1,0 +1,87 @@
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+from support import cli, finish, start, write_rows
+
+from swapjudge.testing import SimulatedJudge, synthetic_pairs
+
+
+@pytest.fixture
+def pairs(tmp_path):
+    return write_rows(tmp_path / "pairs.jsonl", synthetic_pairs(40, win_rate=0.9))
+
+
+def test_a_run_ends_in_plain_sentences_and_report_repeats_them(flags, pairs, out):
+    done = cli("run", pairs, *flags)
+    assert done.returncode == 0
+    assert "A beats B" in done.stdout
+    assert "\x1b" not in done.stdout + done.stderr
+    assert cli("report", out).stdout == done.stdout
+
+
+def test_json_is_alone_on_standard_output_and_pairs_come_from_standard_input(flags, pairs, out):
+    process = start("run", "-", *flags, "--json", stdin=subprocess.PIPE)
+    summary = json.loads(finish(process, pairs.read_text()).stdout)
+    assert summary == json.loads((out / "summary.json").read_bytes())
+    assert summary["pairs"]["judged"] == 40
+
+
+def test_a_failed_gate_is_the_exit_status_only_under_check(provider, flags, pairs, out):
+    provider.judge = SimulatedJudge(bias=0.5)
+    assert cli("run", pairs, *flags).returncode == 0
+    checked = cli("report", out, "--check", "--markdown")
+    assert (checked.returncode, "**Failed.**" in checked.stdout) == (4, True)
+
+
+def test_flags_win_over_the_config_file(provider, pairs, out, tmp_path):
+    config = tmp_path / "run.toml"
+    config.write_text(
+        f"judge = 'openai/sim'\nbase-url = '{provider.url}'\nout = '{out}'\nlimit = 5\n"
+        "on_flip = 'drop'\nprice = [1, 4]\n[param]\nseed = 7\n"
+    )
+    summary = json.loads(cli("run", pairs, "--config", config, "--limit", 9, "--json").stdout)
+    assert (summary["pairs"]["judged"], summary["policy"]) == (9, "drop")
+    assert provider.requests[0].body["seed"] == 7
+
+
+def test_a_dry_run_prints_both_orders_and_nothing_that_acts(provider, flags, tmp_path):
+    row = {"prompt": "[bold]Hm?\x1b[2J", "answer_a": "left", "answer_b": "right"}
+    done = cli("run", write_rows(tmp_path / "one.jsonl", [row]), *flags, "--dry-run")
+    assert (done.returncode, provider.stats.requests) == (0, 0)
+    assert done.stdout.count("[bold]Hm?\\x1b[2J") == 2
+    assert "Calls: 2 to send" in done.stdout
+
+
+def test_a_missing_file_or_folder_is_status_2(flags, tmp_path):
+    for command in (["run", tmp_path / "absent.jsonl", *flags], ["report", tmp_path / "absent"]):
+        done = cli(*command)
+        assert (done.returncode, "absent" in done.stderr) == (2, True)
+
+
+def test_the_overview_imports_nothing_heavy():
+    command = [sys.executable, "-X", "importtime", "-m", "swapjudge", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "screen" in done.stdout
+    assert not [name for name in ("numpy", "aiohttp", "pydantic", "rich") if name in done.stderr]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
+def test_a_terminal_shows_live_progress(provider, flags, pairs):
+    provider.latency = 0.05
+    reader, writer = os.openpty()
+    environment = os.environ | {"TERM": "xterm", "COLUMNS": "120"}
+    process = start("run", pairs, *flags, "--concurrency", 2, stderr=writer, env=environment)
+    os.close(writer)
+    shown = b""
+    with open(reader, "rb", buffering=0) as terminal:  # noqa: PTH123
+        try:
+            while chunk := terminal.read(4096):
+                shown += chunk
+        except OSError:  # how Linux reports the end
+            pass
+    process.communicate()
+    for part in ("of 40 pairs", "calls/s", "left", "0 errors", "consistency 100"):
+        assert part in shown.decode()

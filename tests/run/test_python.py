@@ -1,0 +1,140 @@
+import asyncio
+import subprocess
+import sys
+import threading
+
+import pytest
+from blockbuster import blockbuster_ctx
+
+import swapjudge
+from swapjudge.testing import synthetic_pairs
+
+ROWS = [
+    {"id": n, "prompt": f"Count to {n}.", "answer_a": "x" * n, "answer_b": "x" * 4 + "y"}
+    for n in range(1, 11)
+]
+
+
+def longer(prompt, first, second):
+    return "tie" if len(first) == len(second) else "first" if len(first) > len(second) else "second"
+
+
+async def longer_later(prompt, first, second):
+    await asyncio.sleep(0)
+    return longer(prompt, first, second)
+
+
+@pytest.mark.parametrize("judge", [longer, longer_later])
+async def test_both_entry_points_work_twice_inside_a_running_loop(judge, tmp_path):
+    results = [swapjudge.run(ROWS, judge=judge, out=tmp_path / f"sync{n}") for n in range(2)]
+    for n in range(2):
+        results.append(await swapjudge.arun(iter(ROWS), judge=judge, out=tmp_path / f"async{n}"))
+    for result in results:
+        outcomes = result.summary.outcomes
+        assert (outcomes.a, outcomes.b, outcomes.tie) == (5, 4, 1)
+        assert result.summary.judge == f"function/{judge.__name__}"
+
+
+async def test_an_async_judge_runs_on_the_callers_loop(out):
+    loops = set()
+
+    async def judge(prompt, first, second):
+        loops.add(asyncio.get_running_loop())
+        return "tie"
+
+    await swapjudge.arun(ROWS, judge=judge, out=out)
+    assert loops == {asyncio.get_running_loop()}
+
+
+async def test_neither_event_loop_waits_for_a_sync_a_lock_or_a_sleep(provider, out):
+    settings = {"judge": "openai/sim", "base_url": provider.url, "price": (1, 4), "quiet": True}
+    await swapjudge.arun(ROWS[:1], out=out, **settings)  # imports read files
+    with blockbuster_ctx(scanned_modules=["swapjudge.api", "swapjudge.runs", "swapjudge.engine"]):
+        result = await swapjudge.arun(ROWS, out=out, **settings)
+    assert result.summary.pairs.judged == 10
+
+
+async def test_cancelling_stops_cleanly_and_the_run_resumes(provider, out):
+    provider.latency = 0.05
+    settings = {"judge": "openai/sim", "base_url": provider.url, "out": out, "quiet": True}
+    rows = synthetic_pairs(200)
+    running = asyncio.create_task(swapjudge.arun(rows, concurrency=2, **settings))
+    while provider.stats.billed < 4:  # noqa: ASYNC110
+        await asyncio.sleep(0.01)
+    running.cancel()
+    with pytest.raises(asyncio.CancelledError):
+        await running
+    assert swapjudge.load(out).summary.status == "interrupted"
+    provider.latency = 0
+    assert (await swapjudge.arun(rows, **settings)).summary.status == "complete"
+    assert provider.stats.billed == 400
+
+
+def test_a_sync_judge_is_called_concurrently(out):
+    barrier = threading.Barrier(4, timeout=60)
+
+    def judge(prompt, first, second):
+        barrier.wait()
+        return "tie"
+
+    assert swapjudge.run(ROWS, judge=judge, out=out, concurrency=4, retries=0).exit_status == 0
+
+
+def test_a_probability_feeds_the_average(out):
+    def judge(prompt, first, second):
+        return 0.9 if "y" not in first else 0.7
+
+    summary = swapjudge.run(ROWS, judge=judge, out=out).summary
+    assert summary.outcomes.first == 10
+    assert summary.matchups[0].by_policy.average.value == pytest.approx(0.6)
+
+
+@pytest.mark.parametrize("answer", [None, True, 7, float("nan"), "A", "\ud83d"])
+def test_anything_else_that_a_function_returns_is_no_verdict(out, answer):
+    result = swapjudge.run(ROWS[:2], judge=lambda *texts: answer, judge_name="odd", out=out)
+    assert (result.summary.pairs.unusable, result.exit_status) == (2, 2)
+
+
+def test_an_exception_in_the_function_leaves_its_pair_pending(out):
+    def judge(prompt, first, second):
+        return {"Count to 1.": "tie"}[prompt]
+
+    summary = swapjudge.run(ROWS[:2], judge=judge, out=out, retries=0).summary
+    assert (summary.pairs.judged, summary.pairs.pending) == (1, 1)
+    assert "KeyError" in "".join(summary.problems)
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"judge": lambda *texts: "tie"}, "judge_name"),
+        ({"judge": longer, "prompt": "dutch"}, "--prompt does not apply"),
+        ({"judge": "gpt-4o"}, "PROVIDER/MODEL"),
+        ({"judge": "openai/sim"}, "OPENAI_API_KEY"),
+        ({"judge": "openai/sim", "base_url": "localhost:8000"}, "http://"),
+        ({"judge": "openai/sim", "param": {"n": 5}}, "cannot set n"),
+        ({"concurency": 4}, "Did you mean 'concurrency'"),
+        ({"concurrency": 0}, "--concurrency is 0"),
+        ({"budget": float("nan")}, "--budget"),
+        ({"price": "0.15"}, "IN,OUT"),
+        ({"max_time": "soon"}, "90m"),
+        ({"judge": longer, "swap_share": 0.2}, "--order"),
+    ],
+)
+def test_bad_settings_name_their_cause(out, settings, message):
+    with pytest.raises(swapjudge.SettingsError, match=message):
+        swapjudge.run(ROWS, out=out, **settings)
+
+
+def test_importing_changes_nothing_in_asyncio_or_signals():
+    program = """
+import asyncio, signal
+def state():
+    loop = asyncio.new_event_loop()
+    loop.close()
+    return type(loop), asyncio.run, [*map(signal.getsignal, (signal.SIGINT, signal.SIGTERM))]
+before = state()
+from swapjudge import *
+assert state() == before
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)
