@@ -14,8 +14,9 @@ from report.summaries import (
 from stats.simulation import evidence_of
 
 from swapjudge.errors import SettingsError
-from swapjudge.report.plan import PlanSettings, plan, print_plan
+from swapjudge.report.plan import PlanSettings, plan
 from swapjudge.report.summary import Cost
+from swapjudge.report.terminal import print_summary
 
 
 def test_53_percent_at_consistency_80():
@@ -24,7 +25,7 @@ def test_53_percent_at_consistency_80():
     assert (drop.usable, drop.pairs, drop.calls, drop.usd) == (2178, 2723, 5446, 10.892)
     assert (tie.pairs, random.calls) == (1742, 2178)
     assert "--on-flip drop 53.00% 2,178 2,723 5,446 $10.89" in " ".join(
-        printed(print_plan, result).split()
+        printed(print_summary, result).split()
     )
 
 
@@ -48,9 +49,9 @@ def test_a_pilot_supplies_consistency_ties_losses_and_price():
 
 def test_what_is_out_of_reach_is_explained():
     assert "flips and ties" in printed(
-        print_plan, plan(PlanSettings(difference=0.4, consistency=0.5))
+        print_summary, plan(PlanSettings(difference=0.4, consistency=0.5))
     )
-    assert "with 2 pairs" in printed(print_plan, plan(PlanSettings(pairs=2)))
+    assert "with 2 pairs" in printed(print_summary, plan(PlanSettings(pairs=2)))
 
 
 def test_a_plan_needs_exactly_one_question_and_a_consistency():

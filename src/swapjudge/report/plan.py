@@ -1,15 +1,14 @@
 """What a run will take to detect a difference, or what difference it can detect."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, Field
-from rich.console import Console
-from rich.text import Text
 
 from swapjudge.errors import SettingsError
+from swapjudge.report.document import Document, document_of
 from swapjudge.report.summary import Summary
 from swapjudge.report.tables import Table
-from swapjudge.report.terminal import print_table
 from swapjudge.report.text import MISSING, count, dollars, percent, round_percent
 from swapjudge.stats.estimates import Record, settled
 from swapjudge.stats.power import Design, Scoring
@@ -26,12 +25,19 @@ class PlanSettings(BaseModel):
         ge=1e-6,
         le=0.5,
         description="The distance from 0.5 to detect: 0.03 for a win rate of 53%.",
+        json_schema_extra={"metavar": "D"},
     )
     pairs: int | None = Field(
         default=None,
         ge=1,
         le=10**12,
         description="Instead of a difference: how small a one these pairs can detect.",
+    )
+    pilot: Path | None = Field(
+        default=None,
+        description="A run folder, perhaps from --limit, that supplies the consistency, the ties, "
+        "the losses and the cost of a call.",
+        json_schema_extra={"metavar": "RUN"},
     )
     consistency: float | None = Field(
         default=None,
@@ -86,7 +92,8 @@ def plan(settings: PlanSettings, pilot: Summary | None = None) -> Plan:
         failures = pilot.pairs.unusable + pilot.pairs.failed
         lost = failures / (failures + pilot.pairs.judged)
     if price is None and pilot and pilot.cost.usd is not None and pilot.cost.calls:
-        price = pilot.cost.usd / pilot.cost.calls
+        # Where the provider reports no usage, all the money is unconfirmed.
+        price = (pilot.cost.usd or pilot.cost.unconfirmed_usd) / pilot.cost.calls
     scorings: tuple[Scoring, ...] = (*POLICIES, "random")
     return Plan(
         alpha=settings.alpha,
@@ -136,12 +143,13 @@ def _need(design: Design, settings: PlanSettings, calls_a_pair: int, price: floa
     return Need(difference=difference, usable=usable, pairs=pairs, calls=calls, usd=usd)
 
 
-def print_plan(result: Plan, console: Console) -> None:
+@document_of.register
+def _of_plan(result: Plan, rows: int) -> Document:
     priced = result.cost_per_call is not None
-    rows = [
+    lines = [
         (
             "one random order" if scoring == "random" else f"--on-flip {scoring}",
-            MISSING if need.difference is None else f"{0.5 + need.difference:.2%}",
+            _win_rate(need),
             *(MISSING if n is None else f"{n:,}" for n in (need.usable, need.pairs, need.calls)),
             *[MISSING if need.usd is None else dollars(need.usd)] * priced,
         )
@@ -152,9 +160,23 @@ def print_plan(result: Plan, console: Console) -> None:
         f"power {round_percent(result.power)} and consistency {percent(result.consistency)}"
     )
     header = ("scoring", "win rate", "usable", "pairs", "calls", *["cost"] * priced)
-    print_table(Table(title, header, rows), console)
-    for note in _notes(result):
-        console.print(Text(note))
+    table = Table(title, header, lines, note=" ".join(_notes(result)))
+    return Document([_advice(result.by_policy["tie"])], [table])
+
+
+def _win_rate(need: Need) -> str:
+    return MISSING if need.difference is None else f"{0.5 + need.difference:.2%}"
+
+
+def _advice(need: Need) -> str:
+    default = "Under --on-flip tie, the default,"
+    if need.pairs is None:
+        return f"{default} flips and ties keep the win rate below {_win_rate(need)}."
+    if need.difference is None:
+        return f"{default} no difference can be detected with {count(need.pairs, 'pair')}."
+    cost = "" if need.usd is None else f", for about {dollars(need.usd)}"
+    pairs = count(need.pairs, "pair")
+    return f"{default} {pairs} can tell a win rate of {_win_rate(need)} from 50%{cost}."
 
 
 def _notes(result: Plan) -> Iterator[str]:
@@ -167,8 +189,5 @@ def _notes(result: Plan) -> Iterator[str]:
             f"From the pilot: {percent(result.ties)} ties, {percent(result.partial)} ties in one "
             f"order, {percent(result.lost)} unusable or failed."
         )
-    needs = result.by_policy.values()
-    if any(need.pairs is None for need in needs):
-        yield "A dash: flips and ties keep the win rate nearer to 50% than that."
-    if pairs := next((need.pairs for need in needs if need.difference is None), None):
-        yield f"A dash: no difference can be detected with {count(pairs, 'pair')}."
+    if any(need.pairs is None or need.difference is None for need in result.by_policy.values()):
+        yield "A dash: out of that scoring's reach."
