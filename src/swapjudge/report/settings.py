@@ -1,5 +1,6 @@
 """What a user may choose about a summary. Flags, TOML keys and keywords come from these fields."""
 
+from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -38,6 +39,12 @@ class ReportSettings(BaseModel):
         lt=0.5,
         description="Gate: in every matchup, the interval of A's win rate lies above 0.5 minus "
         "this margin, so A is no worse than that.",
+    )
+    calibration: Path | None = Field(
+        default=None,
+        description="For a run in one order: an earlier run of the same judge and prompt, or its "
+        "summary.json, whose calibration curve to apply.",
+        json_schema_extra={"metavar": "RUN"},
     )
     calibration_method: Literal["auto", "platt", "isotonic"] = Field(
         default="auto",

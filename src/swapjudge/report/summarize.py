@@ -79,8 +79,10 @@ def summarize(
         passed=all(gate.passed for gate in checks),
         check=settings.check,
     )
-    words = {"sentences": sentences(summary), "warnings": [*facts.warnings, *cautions(summary)]}
-    return summary.model_copy(update=words)
+    warnings = [*facts.warnings, *cautions(summary)]
+    if saved and not one_order and tally.pairs.judged:
+        warnings.append("The saved calibration is not used: the pairs were judged in both orders.")
+    return summary.model_copy(update={"sentences": sentences(summary), "warnings": warnings})
 
 
 def _other_rates(contests: Contests, tally: Tally, gap: Floats) -> dict[str, Rates]:

@@ -17,6 +17,7 @@ from swapjudge.runs.deliver import Result
 from swapjudge.runs.dry_run import DryRun, estimate
 from swapjudge.runs.publish import publish
 from swapjudge.runs.results import ResultStream
+from swapjudge.runs.saved_calibration import adopt_calibration
 from swapjudge.runs.schedule import assign_orders, sequence_of
 from swapjudge.runs.sender import Sender
 from swapjudge.runs.session import Session, open_session
@@ -100,7 +101,10 @@ def _prepare(
 ) -> tuple[Comparison, Ints]:
     if settings.swap_share and settings.order == "both":
         raise SettingsError("--swap-share goes with --order random or --order fixed.")
+    if settings.calibration and settings.order == "both":
+        raise SettingsError("--calibration goes with --order random or --order fixed.")
     stored, manifest = session.stored, session.stored.manifest
+    adopt_calibration(manifest)
     table = read_input(session, sources, settings)
     if settings.order != "both":
         earlier = {}

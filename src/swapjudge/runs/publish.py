@@ -18,6 +18,7 @@ from swapjudge.runs.browse import browser_of
 from swapjudge.runs.comparison import Comparison
 from swapjudge.runs.deliver import Result, deliver
 from swapjudge.runs.results import write_results
+from swapjudge.runs.saved_calibration import adopt_calibration
 from swapjudge.store.ledger import Failure
 from swapjudge.store.stored import StoredRun
 from swapjudge.swap import Pass
@@ -30,8 +31,10 @@ def publish(
 ) -> Result[Summary]:
     """Summarise under the manifest's report settings, and write the derived files."""
     stored = comparison.stored
+    saved = adopt_calibration(stored.manifest)
     settings = ReportSettings.model_validate(stored.manifest.report)
-    summary = summarize(evidence, facts_of(stored, problems_of(comparison, evidence)), settings)
+    facts = facts_of(stored, problems_of(comparison, evidence))
+    summary = summarize(evidence, facts, settings, saved)
     pairs = summary.pairs
     return deliver(
         stored.folder,
