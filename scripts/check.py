@@ -1,0 +1,16 @@
+"""Install the development tools into .venv, and run lint, types and tests.
+
+Further arguments go to pytest.
+"""
+
+import sys
+
+from environment import EVERY_EXTRA, PROGRAMS, call, prepare
+
+if __name__ == "__main__":
+    prepare(EVERY_EXTRA)
+    call(PROGRAMS / "ruff", "check")
+    call(PROGRAMS / "ruff", "format", "--check")
+    call(PROGRAMS / "mypy")
+    call(PROGRAMS / "lint-imports", "--no-logo")
+    call(PROGRAMS / "pytest", "--quiet", "--numprocesses", "auto", *sys.argv[1:])

@@ -1,0 +1,16 @@
+"""Install swapjudge into .venv, and judge the example pairs with the embedded judge.
+
+Further arguments go to `swapjudge run`.
+"""
+
+import sys
+
+from environment import PROGRAMS, call, prepare
+
+if __name__ == "__main__":
+    prepare("local")
+    run = [PROGRAMS / "swapjudge", "run", "examples/pairs.jsonl"]
+    try:
+        call(*run, "--judge", "local", "--out", "runs/demo", *sys.argv[1:])
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -1,0 +1,40 @@
+"""Make .venv with the locked dependencies. Needs nothing but Python 3.11 or later.
+
+python scripts/environment.py [EXTRA,...]
+"""
+
+import hashlib
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+VENV = ROOT / ".venv"
+PROGRAMS = VENV / ("Scripts" if os.name == "nt" else "bin")
+EVERY_EXTRA = "local,parquet,ray,dev"
+
+
+def prepare(extras):
+    if sys.version_info < (3, 11):  # noqa: UP036
+        sys.exit(f"swapjudge needs Python 3.11 or later, and this is {sys.version.split()[0]}.")
+    lock = ROOT / "requirements.lock"
+    wanted = hashlib.sha256(lock.read_bytes() + (ROOT / "pyproject.toml").read_bytes()).hexdigest()
+    stamp = VENV / f"installed-{extras}"
+    if stamp.exists() and stamp.read_text() == wanted:
+        return
+    print(f"Installing swapjudge[{extras}] into {VENV}", file=sys.stderr, flush=True)
+    if not any(PROGRAMS.glob("pip*")):
+        call(sys.executable, "-m", "venv", VENV)
+    pip = [PROGRAMS / "python", "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
+    call(*pip, "--constraint", lock.name, "--editable", f".[{extras}]")
+    stamp.write_text(wanted)
+
+
+def call(*command):
+    if status := subprocess.call(command, cwd=ROOT):
+        sys.exit(status)
+
+
+if __name__ == "__main__":
+    prepare(sys.argv[1] if len(sys.argv) > 1 else EVERY_EXTRA)
