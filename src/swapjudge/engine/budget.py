@@ -14,6 +14,15 @@ class Budget:
         self.listeners: list[Callable[[], None]] = []
         """Told when money comes free, since the judges of a run share one budget."""
 
+    def fits(self, usd: float) -> bool:
+        return self.used + self.held + usd <= self.cap
+
+    def take_over(self, usd: float, calls: int) -> None:
+        """Hold what an earlier run reserved, and so counts as used, for calls still under way."""
+        self.used = max(self.used - usd, 0.0)
+        self.held += usd
+        self.holds += calls
+
     def hold(self, usd: float, calls: int) -> bool:
         if self.used + self.held + usd > self.cap:
             return False

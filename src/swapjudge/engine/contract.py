@@ -37,10 +37,16 @@ class Limits:
 class Stop(NamedTuple):
     """Why a run ended early."""
 
-    status: Literal["budget", "limit", "interrupted", "failed", "inconsistent"]
+    status: Literal["budget", "limit", "interrupted", "failed", "inconsistent", "running"]
+    """`running`: the provider goes on with batches that the run does not wait for."""
     reason: str
     needs_change: bool = False
     """The same command would only stop the same way."""
+
+    @property
+    def is_final(self) -> bool:
+        """More replies would be of no use."""
+        return self.needs_change or self.status == "inconsistent"
 
 
 class Recorder(Protocol):
@@ -64,7 +70,8 @@ class Recorder(Protocol):
 class Carrier(Protocol):
     """Takes calls to a judge. Leaving `open` waits for all that were submitted."""
 
-    stopped: Stop | None
+    @property
+    def stopped(self) -> Stop | None: ...
 
     def open(self) -> AbstractAsyncContextManager[object]: ...
 

@@ -48,6 +48,10 @@ class Price:
             return None
         return cls(max(_tiers(listing) for listing in listings))
 
+    def halved(self) -> Self:
+        tiers = (Tier(tier.above, *(rate / 2 for rate in tier[1:])) for tier in self.tiers)
+        return type(self)(tuple(tiers))
+
     def cost(self, usage: Usage) -> float:
         tier = self._tier(usage.input)
         tokens = (

@@ -22,6 +22,8 @@ class Dialect(ABC):
         self.max_tokens = max_tokens
         self.parameters = {"temperature": 0, **requested}
         self.revision = 0
+        self.concessions: list[str] = []
+        """The words of each complaint that was heeded. `adapt` heeds them again in a later run."""
         self._temperature_is_open = "temperature" not in requested
 
     @abstractmethod
@@ -44,8 +46,7 @@ class Dialect(ABC):
         if self._temperature_is_open and "temperature" in complaint:
             del self.parameters["temperature"]
             self._temperature_is_open = False
-            self.revision += 1
-            return True
+            return self._concede("temperature")
         return False
 
     def quota(self, headers: Mapping[str, str]) -> Quota | None:
@@ -55,6 +56,11 @@ class Dialect(ABC):
                 with suppress(ValueError):
                     limits[index] = limit if (limit := int(headers[name])) > 0 else None
         return Quota(*limits) if any(limits) else None
+
+    def _concede(self, words: str) -> bool:
+        self.concessions.append(words)
+        self.revision += 1
+        return True
 
 
 def shared_tokens(question: Question) -> int:

@@ -1,5 +1,6 @@
 """A judge behind one HTTP endpoint."""
 
+import hashlib
 import json
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
@@ -37,6 +38,10 @@ class HttpJudge:
 
     def __str__(self) -> str:
         return str(self.address.origin())
+
+    def account(self) -> str:
+        """Changes with the address or the key, and is too short to give a key away."""
+        return hashlib.sha256(f"{self.address} {self._key}".encode()).hexdigest()[:4]
 
     def url(self, path: str) -> URL:
         return (self.address / path).with_query(self.address.query)

@@ -9,6 +9,7 @@ from swapjudge.judges.dialect import Dialect, count, shared_tokens, text_of
 
 _SHORTEST_CACHED = 1024
 _TOP_LOGPROBS = 5  # the most that every provider allows
+_NEWER_CAP, _CACHE_MARKS = "use 'max_completion_tokens'", "prompt_cache"
 _FINISHES: dict[str | None, Finish] = {"length": "length", "content_filter": "refusal"}
 
 
@@ -55,14 +56,13 @@ class OpenAI(Dialect):
         return body
 
     def adapt(self, complaint: str) -> bool:
-        if self._cap_name == "max_tokens" and "use 'max_completion_tokens'" in complaint:
+        if self._cap_name == "max_tokens" and _NEWER_CAP in complaint:
             self._cap_name = "max_completion_tokens"
-        elif self._marks_cache and "prompt_cache" in complaint:
+            return self._concede(_NEWER_CAP)
+        if self._marks_cache and _CACHE_MARKS in complaint:
             self._marks_cache = False
-        else:
-            return super().adapt(complaint)
-        self.revision += 1
-        return True
+            return self._concede(_CACHE_MARKS)
+        return super().adapt(complaint)
 
     def reply(self, payload: Any) -> Reply:
         choice = payload["choices"][0]

@@ -19,6 +19,7 @@ class Provider:
     dialect: Literal["openai", "anthropic"] = "openai"
     needs_key: bool = True
     concurrency: int = 64
+    has_batches: bool = False
 
     def address(self, given: str | None) -> URL:
         text = given or os.environ.get(self.url_variable or "") or self.url
@@ -51,13 +52,16 @@ class Provider:
 
 
 PROVIDERS = {
-    "openai": Provider("https://api.openai.com/v1", "OPENAI_API_KEY", "OPENAI_BASE_URL", "openai"),
+    "openai": Provider(
+        "https://api.openai.com/v1", "OPENAI_API_KEY", "OPENAI_BASE_URL", "openai", has_batches=True
+    ),
     "anthropic": Provider(
         "https://api.anthropic.com/v1",
         "ANTHROPIC_API_KEY",
         "ANTHROPIC_BASE_URL",
         "anthropic",
         dialect="anthropic",
+        has_batches=True,
     ),
     "azure": Provider(None, "AZURE_OPENAI_API_KEY", "AZURE_OPENAI_ENDPOINT", "azure"),
     "gemini": Provider(

@@ -9,6 +9,7 @@ from rich.text import Text
 
 from swapjudge.calls import Question, Usage
 from swapjudge.engine.contract import request_size
+from swapjudge.engine.prices import Price
 from swapjudge.errors import inert
 from swapjudge.evidence import Ints
 from swapjudge.pairs import Message
@@ -22,6 +23,7 @@ from swapjudge.store.table import BOTH
 _LOOSE, _USUAL, _DENSE = 5.0, 4.0, 2.5
 _OUTPUT_TOKENS = (5, 100, 400)
 _LATENCY = (1.0, 10.0)
+_BATCH_SECONDS = 86_400.0
 
 
 class DryRun(Record):
@@ -31,6 +33,10 @@ class DryRun(Record):
     calls: int
     """Still to be sent."""
     calls_stored: int
+    calls_in_batches: int = 0
+    """Submitted, and not yet collected."""
+    batch: bool = False
+    """Whether the prices and the time are those of the batch API."""
     input_tokens: int
     output_tokens: int
     usd: tuple[float, float] | None
@@ -74,8 +80,10 @@ def estimate_calls(
 ) -> DryRun:
     ledger, cap = session.stored.ledger, session.stored.manifest.budget
     account = ledger.accounts[judge]
-    record, price = account.judge, account.judge.price
-    totals = _totals(session, calls, judge)
+    record, batch = account.judge, session.settings.batch and session.setups[judge].has_batches
+    price = record.batch_price if batch else record.price
+    totals = _totals(session, calls, judge, price)
+    left = None if cap is None else max(cap - ledger.usd - ledger.unconfirmed_usd, 0)
     output = [min(tokens, record.max_tokens) for tokens in _OUTPUT_TOKENS]
     if account.usage.output:
         mean = account.usage.output / account.replies
@@ -87,10 +95,14 @@ def estimate_calls(
 
     tokens = round(totals.size / _USUAL)
     seconds, paced_by = _duration(session, judge, totals.calls, tokens + totals.calls * output[1])
+    if batch:
+        seconds, paced_by = _batch_duration(totals, usd(tokens, output[1]), left)
     return DryRun(
         judge=record.name,
         calls=totals.calls,
         calls_stored=account.replies,
+        calls_in_batches=sum(b.judge == judge for b in ledger.batches.by_key.values()),
+        batch=batch,
         input_tokens=tokens,
         output_tokens=totals.calls * output[1],
         usd=(usd(totals.size / _LOOSE, output[0]), usd(totals.size / _DENSE, output[2]))
@@ -99,16 +111,18 @@ def estimate_calls(
         worst_usd=totals.worst if price else None,
         examples_share=totals.examples / max(totals.size, 1),
         examples_usd=usd(totals.examples / _USUAL, 0) if price else None,
-        budget_left_usd=None if cap is None else max(cap - ledger.usd - ledger.unconfirmed_usd, 0),
+        budget_left_usd=left,
         seconds=seconds,
         paced_by=paced_by,
         messages=[question.messages for question in preview],
     )
 
 
-def _totals(session: Session, calls: Iterable[tuple[bytes, Question]], judge: int) -> _Totals:
+def _totals(
+    session: Session, calls: Iterable[tuple[bytes, Question]], judge: int, price: Price | None
+) -> _Totals:
     record = session.stored.manifest.judges[judge]
-    totals, seen = _Totals(), set()
+    totals, seen = _Totals(), set(session.stored.ledger.batches.by_key)
     for key, question in calls:
         if key in seen or not session.backlogs[judge].lacks(key):
             continue
@@ -118,7 +132,7 @@ def _totals(session: Session, calls: Iterable[tuple[bytes, Question]], judge: in
         totals.calls += 1
         totals.size += size
         totals.examples += sum(len(m["content"].encode()) for m in shared if m["role"] != "system")
-        totals.worst += record.price.worst(size, record.max_tokens) if record.price else 0.0
+        totals.worst += price.worst(size, record.max_tokens) if price else 0.0
     return totals
 
 
@@ -138,6 +152,21 @@ def _duration(
     return (max(floor, fast), max(floor, slow)), limit
 
 
+def _batch_duration(
+    totals: _Totals, usual: float, left: float | None
+) -> tuple[tuple[float, float], str]:
+    """A wave is as many calls as the money left would cover at their worst."""
+    waves, unsent = min(totals.calls, 1), totals.calls
+    if left is not None and totals.worst > left:
+        waves = 0
+        while (calls := min(unsent, int(left / totals.worst * totals.calls))) > 0:
+            waves, unsent, left = waves + 1, unsent - calls, left - usual * calls / totals.calls
+    limit = "the provider's 24 hours for a batch"
+    if waves > 1:
+        limit += f", in about {waves:,} waves; a higher --budget makes fewer"
+    return (0.0, waves * _BATCH_SECONDS), limit
+
+
 def print_dry_run(dry: DryRun, console: Console) -> None:
     for number, messages in enumerate(dry.messages, 1):
         for message in messages:
@@ -150,12 +179,15 @@ def print_dry_run(dry: DryRun, console: Console) -> None:
 
 def _lines(dry: DryRun) -> Iterator[str]:
     yield f"Calls: {dry.calls:,} to send to {dry.judge}; {count(dry.calls_stored, 'call')} stored."
+    if dry.calls_in_batches:
+        yield f"Open batches: {count(dry.calls_in_batches, 'more call')}, not counted below."
     yield f"Tokens: about {dry.input_tokens:,} in and {dry.output_tokens:,} out."
     if dry.usd is None or dry.worst_usd is None:
         yield "Cost: no price is known; give one with --price IN,OUT."
     else:
         low, high = map(dollars, dry.usd)
-        yield f"Cost: {low} to {high}, before cache discounts; at most {dollars(dry.worst_usd)}."
+        cost, most = "Cost at batch prices" if dry.batch else "Cost", dollars(dry.worst_usd)
+        yield f"{cost}: {low} to {high}, before cache discounts; at most {most}."
     if dry.examples_share:
         cost = f", about {dollars(dry.examples_usd)}" if dry.examples_usd else ""
         yield f"Examples: {dry.examples_share:.0%} of the input tokens{cost}."

@@ -27,7 +27,8 @@ def read_run(
     folder = RunFolder(path)
     try:
         manifest = Manifest.read(folder)
-        if manifest.status == "running" and not folder.is_locked():
+        # A run that left its batches running gave a reason as it ended.
+        if manifest.status == "running" and not manifest.reason and not folder.is_locked():
             manifest.status = "interrupted"
             manifest.reason = "The process ended before the run did. The same command resumes."
         amended = settings.model_dump(mode="json", exclude_unset=True) if settings else {}

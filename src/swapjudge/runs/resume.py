@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from swapjudge.errors import SettingsError
 from swapjudge.report.settings import ReportSettings
 from swapjudge.runs.settings import JobSettings
+from swapjudge.store.batches import holds_paid_calls
 from swapjudge.store.folder import RunFolder
 from swapjudge.store.journal import read_journal
 from swapjudge.store.manifest import JudgeRecord, Manifest
@@ -40,12 +41,12 @@ def _inherit(
     for judge, earlier in zip(manifest.judges, stored.judges, strict=False):
         if earlier.price_given and not judge.price_given and judge.name == earlier.name:
             judge.price, judge.price_given = earlier.price, True
-    # Until a reply has come, anything may be put right, such as a misspelt model.
-    if not any(record and record.get("type") == "reply" for record in read_journal(folder.journal)):
+    # Until a reply has come or is on its way, anything may be put right, such as a misspelt model.
+    if not holds_paid_calls(read_journal(folder.journal)):
         return
     if differences := _differences(manifest, stored, settings):
         raise SettingsError(
-            f"{folder.path} holds replies that were asked for otherwise. What differs: "
+            f"{folder.path} holds calls that were asked for otherwise. What differs: "
             f"{'; '.join(differences)}. Restore that to resume, or choose another --out."
         )
     for judge, earlier in zip(manifest.judges, stored.judges, strict=False):

@@ -4,7 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from swapjudge.calls import CallError, Question, Reply
+from swapjudge.engine.batch.contract import Batch
 from swapjudge.engine.contract import GRACE, Call, Carrier, Stop, request_size
+from swapjudge.engine.prices import Price
 from swapjudge.report.text import plain
 from swapjudge.runs.progress import Progress
 from swapjudge.runs.setup import Setup
@@ -30,6 +32,7 @@ class Backlog:
         self._again = {key for key, cap in ledger.truncated.items() if cap < max_tokens}
         if retry_failed:
             self._again |= {key for key, state in ledger.settled.items() if not is_verdict(state)}
+        self._again |= ledger.batches.by_key.keys() & ledger.settled.keys()
         self._left: set[bytes] = set()
 
     def lacks(self, key: bytes) -> bool:
@@ -103,24 +106,28 @@ class Sender:
         if call.worst and not self._journal.error:
             self._journal.append(records.reserve_record(call))
             self._ledger.reserve(call.key, call.worst)
+        return not self._journal.error or self.can_write()
+
+    def can_write(self) -> bool:
         if self._journal.error:
             reason = f"The journal cannot be written: {self._journal.error}."
             self.carrier.stop(Stop("failed", reason), GRACE)
-            return False
-        return True
+        return not self._journal.error
 
-    def replied(self, call: Call, reply: Reply) -> tuple[float, bool]:
+    def replied(self, call: Call, reply: Reply, batch: Batch | None = None) -> tuple[float, bool]:
         if self._dialect and self._account.parameters is None:
-            self._dialect.settle(self._dialect.parameters)
+            self._dialect.settle(batch.parameters if batch else self._dialect.parameters)
             self._keep(records.parameters_record(self._judge, self._dialect.parameters))
-        cost = self._price.cost(reply.usage) if self._price and reply.usage else None
-        record = records.reply_record(
-            call, reply, judge=self._judge, cost=cost, max_tokens=self._max_tokens
-        )
+        price = self._account.judge.batch_price if batch else self._price
+        cap = batch.max_tokens if batch else self._max_tokens
+        cost = price.cost(reply.usage) if price and reply.usage else None
+        record = records.reply_record(call, reply, judge=self._judge, cost=cost, max_tokens=cap)
+        if batch:
+            record["batch"] = batch.tag
         self._journal.append(record)
         problem = self._ledger.add_reply(call.key, reply, record).problem
         if cost is not None and cost > call.worst > 0:
-            self._allow_for_overrun(call, cost)
+            self._allow_for_overrun(call, cost, price, cap)
         if problem is None:
             self._unusable = 0
         else:
@@ -153,15 +160,15 @@ class Sender:
 
     def _finish(self, key: bytes) -> None:
         self._backlog.close(key)
-        for waiter in self._waiting.pop(key):
+        for waiter in self._waiting.pop(key, ()):  # a batch may hold calls that nobody asks for
             waiter.outstanding -= 1
             if not waiter.outstanding:
                 waiter.done()
 
-    def _allow_for_overrun(self, call: Call, cost: float) -> None:
+    def _allow_for_overrun(self, call: Call, cost: float, price: Price | None, cap: int) -> None:
         """A server that ignores the output cap or adds to the prompt bills past the worst case."""
-        assert self._price
-        margin = 1.25 * cost / self._price.worst(call.size, self._max_tokens)
+        assert price
+        margin = 1.25 * cost / price.worst(call.size, cap)
         if self._margin == 1:
             event = (
                 "A call cost more than its size and --max-tokens allow; reserving more for each."

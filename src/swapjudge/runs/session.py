@@ -4,13 +4,17 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from swapjudge.calls import Quota
+from swapjudge.engine.batch.contract import CANCELLED
 from swapjudge.engine.budget import Budget
 from swapjudge.engine.contract import Limits, Stop
 from swapjudge.engine.engine import Engine
 from swapjudge.errors import SettingsError
+from swapjudge.judges.base import Judge
+from swapjudge.report.text import count
 from swapjudge.runs.progress import Progress
 from swapjudge.runs.resume import manifest_for
 from swapjudge.runs.sender import Backlog, Sender
@@ -36,6 +40,7 @@ class Session:
             Backlog(stored.ledger, setup.record.max_tokens, retry_failed=settings.retry_failed)
             for setup in setups
         ]
+        self._has_sent = False
 
     def commit(self) -> None:
         """The input is valid: make the folder a run."""
@@ -45,6 +50,7 @@ class Session:
     def send(self, work: Work, flush: Callable[[], None]) -> Stop | None:
         """Run `work` with a sender for each judge. `flush` is called a few times a second."""
         folder, ledger, progress = self.stored.folder, self.stored.ledger, self.progress
+        self._has_sent = True
         journal = Journal(folder.journal)
         sitting = Sitting(lambda: self._senders(journal), work)
         progress.log(f"Started with {progress.done:,} of {progress.total:,} {progress.unit} done.")
@@ -57,6 +63,9 @@ class Session:
                     show(ledger.usd, obstacle)
 
                 stop = sitting.run(tick, progress.note, self.settings.max_time)
+                if stop and not stop.is_final and (note := self._open_batches()):
+                    advice = "The same command collects them, and --cancel-batches cancels them."
+                    stop = stop._replace(reason=f"{stop.reason} {note} {advice}")
                 progress.log(f"Stopped: {stop.reason}" if stop else "Sent all that was due.")
         finally:
             unwritten = journal.close()
@@ -64,6 +73,10 @@ class Session:
 
     def conclude(self, stop: Stop | None) -> None:
         """Note how the run ended; without a `stop`, it is complete."""
+        if self.settings.cancel_batches and not self._has_sent and self._open_batches():
+            self.send(_ask_nothing, lambda: None)
+        if not stop and (note := self._open_batches()):
+            self.progress.note(f"{note} They are not needed now; --cancel-batches cancels them.")
         manifest = self.stored.manifest
         manifest.status, manifest.reason = (
             (stop.status, stop.reason) if stop else ("complete", None)
@@ -74,11 +87,19 @@ class Session:
         with suppress(OSError):  # a full disk is reported when the results are written
             manifest.write(self.stored.folder)
 
+    def _open_batches(self) -> str:
+        batches = self.stored.ledger.batches
+        if not batches.by_tag:
+            return ""
+        names = [batch.id or batch.tag for batch in batches.by_tag.values()]
+        shown = ", ".join(names[:3]) + (", ..." if len(names) > 3 else "")
+        return f"Open batches ({shown}) hold {count(len(batches.by_key), 'call')}."
+
     def _senders(self, journal: Journal) -> list[Sender]:
         ledger, settings = self.stored.ledger, self.settings
         budget = Budget(self.stored.manifest.budget, ledger.usd + ledger.unconfirmed_usd)
         senders = []
-        for index, (setup, backlog) in enumerate(zip(self.setups, self.backlogs, strict=True)):
+        for index, setup in enumerate(self.setups):
             judges = setup.connect()
             sockets = len(judges) * len(self.setups) if setup.dialect else 0
             limits = Limits(
@@ -89,11 +110,27 @@ class Session:
                 max_outage=settings.max_outage,
                 quota=Quota(settings.rpm, settings.tpm),
             )
-            sender = Sender(index, setup, backlog, ledger, journal, self.progress)
-            proven = ledger.accounts[index].verdicts > 0
-            sender.carrier = Engine(judges, limits, budget, sender, proven=proven)
-            senders.append(sender)
+            senders.append(self._sender(index, journal, judges, limits, budget))
         return senders
+
+    def _sender(
+        self, index: int, journal: Journal, judges: Sequence[Judge], limits: Limits, budget: Budget
+    ) -> Sender:
+        ledger, settings, setup = self.stored.ledger, self.settings, self.setups[index]
+        parts = (index, setup, self.backlogs[index], ledger, journal, self.progress)
+        engine = partial(Engine, judges, limits, budget, proven=ledger.accounts[index].verdicts > 0)
+        has_open = any(batch.judge == index for batch in ledger.batches.by_tag.values())
+        if setup.has_batches and (settings.batch or settings.cancel_batches or has_open):
+            from swapjudge.runs.batch_sender import BatchSender  # online runs start sooner without
+
+            books, scratch = BatchSender(*parts), self.stored.folder.path
+            books.carrier = books.carrier_for(setup, settings, budget, engine(books), scratch)
+            return books
+        sender = Sender(*parts)
+        sender.carrier = engine(sender)
+        if settings.cancel_batches:
+            sender.carrier.stop(CANCELLED, 0)
+        return sender
 
     def _within_file_limit(self, concurrency: int, pools: int) -> int:
         """Each pool of connections may grow to the concurrency, and each takes a descriptor."""
@@ -123,6 +160,7 @@ def open_session(
     """A dry session reads the folder, if there is one, and leaves it as it is."""
     if settings.out is None and not dry:
         raise SettingsError("Name the run folder with --out.")
+    _check_batch_settings(setups, settings)
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory())) if dry else None
         folder = RunFolder(settings.out or scratch or "")
@@ -137,6 +175,22 @@ def open_session(
             with suppress(OSError):
                 stack.close()
             raise SettingsError(f"The run folder {folder.path} cannot be used: {error}") from None
+
+
+def _check_batch_settings(setups: Sequence[Setup], settings: JobSettings) -> None:
+    in_batches = settings.batch or settings.cancel_batches
+    if settings.no_wait and not in_batches:
+        raise SettingsError("--no-wait goes with --batch or --cancel-batches.")
+    if in_batches and not any(setup.has_batches for setup in setups):
+        raise SettingsError(
+            f"Batches need an openai/ or anthropic/ judge, and this is {setups[0].record.name}."
+        )
+    if settings.batch and len(set(settings.base_url)) > 1:
+        raise SettingsError("--batch takes one --base-url.")
+
+
+async def _ask_nothing(senders: Sequence[Sender]) -> None:
+    """Carriers see to their open batches unasked."""
 
 
 def _rescued(unwritten: bytes, journal: Journal, folder: RunFolder) -> Stop:

@@ -136,6 +136,16 @@ class SendSettings(Settings):
     retries: int = setting(6, "Further attempts for a call that may yet succeed.", "N", ge=0)
     max_outage: Seconds = setting(3600.0, "How long to wait for a provider that is down.", "TIME")
     retry_failed: bool = setting(False, "Send failed and unusable calls again.")
+    batch: bool = setting(
+        False, "Use OpenAI's or Anthropic's batch API: half the price, and up to 24 hours."
+    )
+    no_wait: bool = setting(False, "Submit the batches and exit. The same command collects them.")
+    cancel_batches: bool = setting(
+        False, "Cancel the open batches, keep what they finished, and send nothing."
+    )
+    batch_id: Assignments = setting(
+        {}, "When asked what became of a batch: its id at the provider, or none.", "TAG=ID"
+    )
     seed: int | None = setting(
         None, "Decides the order of work and of sides. Without it: the folder's, or 0.", "N"
     )

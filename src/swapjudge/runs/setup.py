@@ -38,6 +38,7 @@ class Setup:
     concurrency: int
     timeout: float | None
     dialect: Dialect | None = None
+    has_batches: bool = False
 
 
 def set_up(settings: JobSettings, default_prompt: str | None = None) -> Setup:
@@ -107,13 +108,15 @@ def _hosted(name: str, model: str, settings: JobSettings, default_prompt: str) -
         price=Price.given(settings.price) if settings.price else listed,
         price_given=bool(settings.price),
     )
+    if listed_at and provider.has_batches:
+        record.listed_batch_price = Price.listed(listed_at, model, batch=True)
     timeout = settings.timeout or _HTTP_TIMEOUT
 
     def connect() -> list[HttpJudge]:
         return [HttpJudge(dialect, url, provider.key(url), timeout) for url in addresses]
 
     concurrency = settings.concurrency or provider.concurrency * len(addresses)
-    return Setup(record, connect, concurrency, timeout, dialect)
+    return Setup(record, connect, concurrency, timeout, dialect, provider.has_batches)
 
 
 def _requested(settings: JobSettings) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from swapjudge.calls import Reply, Usage, Verdict
 from swapjudge.prompts.prompt import Prompt
+from swapjudge.store.batches import OpenBatches
 from swapjudge.store.journal import read_journal
 from swapjudge.store.manifest import JudgeRecord
 from swapjudge.store.records import Record, reply_in
@@ -51,6 +52,7 @@ class Ledger:
         self.truncated: dict[bytes, int] = {}
         """The output cap of each reply that it cut short of a verdict."""
         self.damaged_lines: list[int] = []
+        self.batches = OpenBatches()
         self._reserved: dict[bytes, float] = {}
         self._lost = 0.0
         self._shared: dict[Verdict, Verdict] = {}
@@ -73,14 +75,17 @@ class Ledger:
     def apply(self, record: Record) -> None:
         kind = record["type"]
         if kind == "reply":
-            self.add_reply(bytes.fromhex(record["key"]), reply_in(record), record)
+            key = bytes.fromhex(record["key"])
+            self.add_reply(key, reply_in(record), record)
+            if "batch" in record:
+                self.batches.take(key)
         elif kind == "reserve":
             self.reserve(bytes.fromhex(record["key"]), float(record["usd"]))
         elif kind == "error":
             key = bytes.fromhex(record["key"])
             self.errors[key] = str(record["message"])
-            reserved = self._reserved.pop(key, 0.0)
-            self._lost += reserved if record["maybe_billed"] else 0.0
+            self._release(key, maybe_billed=record["maybe_billed"])
+            self.batches.take(key)
         elif kind == "failure":
             key = bytes.fromhex(record["key"])
             self.errors.pop(key, None)
@@ -89,6 +94,13 @@ class Ledger:
                 self.settled[key] = Failure(str(record["message"]))
         elif kind == "parameters":
             self.accounts[record["judge"]].parameters = dict(record["parameters"])
+        elif kind == "batch":
+            self._add_batch(record)
+        elif kind == "batch_id":
+            self.batches.by_tag[record["tag"]].id = str(record["id"])
+        elif kind == "batch_end":
+            for key in self.batches.end(record["tag"]):
+                self._release(key, maybe_billed=record["maybe_billed"])
 
     def reserve(self, key: bytes, usd: float) -> None:
         # An earlier attempt that never reported back was in flight when the process died.
@@ -113,9 +125,22 @@ class Ledger:
         self.settled[key] = verdict
         return verdict
 
+    def _add_batch(self, record: Record) -> None:
+        # A judge whose batches brought nothing may have been dropped from the run since.
+        judges = [account.judge for account in self.accounts]
+        price = judges[record["judge"]].batch_price if record["judge"] < len(judges) else None
+        for call in self.batches.add(record, price).calls.values():
+            self.reserve(call.key, call.worst)
+
+    def _release(self, key: bytes, *, maybe_billed: bool) -> None:
+        reserved = self._reserved.pop(key, 0.0)
+        self._lost += reserved if maybe_billed else 0.0
+
     def _charge(self, account: Account, key: bytes, reply: Reply, record: Record) -> None:
         """A reply from before a price was known counts at today's; one without usage, at worst."""
         cost, price = record.get("cost"), account.judge.price
+        if cost is None and "batch" in record:
+            price = account.judge.batch_price
         if cost is None and price and reply.usage:
             cost = price.cost(reply.usage)
         if cost is not None:

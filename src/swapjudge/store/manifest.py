@@ -27,12 +27,20 @@ class JudgeRecord(BaseModel):
     max_tokens: int
     price: Price | None = None
     price_given: bool = False
+    listed_batch_price: Price | None = None
     fingerprint: str = ""
     """Salts every call's key. It is stored, so that no later release can compute another."""
 
     def model_post_init(self, context: object) -> None:
         deciding = orjson.dumps(self._deciding(), option=orjson.OPT_SORT_KEYS)
         self.fingerprint = self.fingerprint or content_id(deciding.decode())
+
+    @property
+    def batch_price(self) -> Price | None:
+        """A price that the user gives is the online one."""
+        if self.price and self.price_given:
+            return self.price.halved()
+        return self.listed_batch_price or self.price
 
     def differences(self, other: Self) -> list[str]:
         """What would make `other` reply differently."""

@@ -1,0 +1,1 @@
+"""Carries calls through a provider's batch API."""

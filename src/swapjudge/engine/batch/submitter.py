@@ -1,0 +1,195 @@
+"""Makes batches of the calls that are due, as far as the money and the provider's limits allow."""
+
+import math
+import re
+import secrets
+import tempfile
+import time
+from dataclasses import replace
+from typing import IO, Any
+
+import orjson
+
+from swapjudge.calls import CallError, Fault
+from swapjudge.engine.batch.contract import Batch
+from swapjudge.engine.batch.desk import Desk
+from swapjudge.engine.batch.spool import Ticket
+from swapjudge.engine.contract import Call, Stop
+from swapjudge.engine.triage import stop_for
+from swapjudge.judges.batches import Refused
+
+# A large job with unproven settings sends a small batch first, which holds the rest up only so
+# long. It is large enough for a run of replies without a verdict to stop the job.
+_TRIAL_CALLS, _TRIAL_SECONDS, _TRIALS, _LARGE_JOB = 32, 900.0, 3, 500
+_LONGEST_BACKOFF = 60.0
+_QUEUE_FULL = re.compile(r"token_limit_exceeded|queue")
+_TOO_LARGE = re.compile(r"too_many_tasks|too[_ ]large|at most|maximum.{0,40}(size|requests)")
+
+
+class Submitter:
+    def __init__(self, desk: Desk) -> None:
+        self.is_creating = False
+        self._desk = desk
+        self._most_calls = desk.api.most_calls
+        self._queue = math.inf
+        """The calls that the provider will keep in its queue, as its refusals suggest."""
+        self._trials = 0
+        self._trial: Batch | None = None
+        self._setbacks = 0
+        self._first_setback = self._not_before = 0.0
+
+    @property
+    def will_go_on(self) -> bool:
+        """Whether calls are held back for a short while only."""
+        is_resting = time.monotonic() < self._not_before
+        return bool(self._desk.spool.due) and (is_resting or self._awaits_trial())
+
+    async def submit_next(self) -> bool:
+        """Whether anything was tried."""
+        desk, allowed = self._desk, self._allowed()
+        if not allowed:
+            return False
+        tag = secrets.token_hex(6)
+        with tempfile.TemporaryFile(dir=desk.orders.scratch) as file:
+            calls, usd = self._fill(file, tag, allowed)
+            if calls:
+                await self._submit(file, tag, calls, usd)
+        return bool(calls)
+
+    def ran(self, batch: Batch) -> None:
+        # Others' batches may have taken up some of the room, or all of it.
+        self._queue = math.inf if self._setbacks else self._queue + batch.size / 2
+        self._setbacks = 0
+
+    def refused(self, size: int, status: int, payload: Any, error: CallError) -> None:
+        """The provider turned a whole batch down, which is closed by now."""
+        desk, words = self._desk, str(payload).lower()
+        can_halve, queued = size > desk.spool.largest_group, self._queued()
+        is_throttled = error.fault is Fault.THROTTLE
+        desk.books.log(f"A batch of {size:,} calls was refused: {error}")
+        if error.fault is Fault.ADAPTED:
+            return
+        if stop := stop_for(error):
+            desk.halt(stop)
+        elif _QUEUE_FULL.search(words) or (is_throttled and self._setbacks >= 2):
+            self._queue = queued + (size // 2 if can_halve else 0)
+            if not (can_halve or queued):
+                self.setback(error, is_busy=True)
+        elif is_throttled:
+            self.setback(error, is_busy=True)
+        elif can_halve and (status == 413 or _TOO_LARGE.search(words)):
+            self._most_calls = size // 2
+        else:
+            desk.halt(Stop("failed", f"The provider refuses the batch: {error}", needs_change=True))
+
+    def setback(self, error: CallError, *, is_busy: bool = False) -> None:
+        """A submission came to nothing, and may be tried again after a pause."""
+        orders, now = self._desk.orders, time.monotonic()
+        if not self._setbacks:
+            self._first_setback = now
+        self._setbacks += 1
+        backoff = min(2.0 ** min(self._setbacks - 2, 16), _LONGEST_BACKOFF)
+        self._not_before = now + max(error.wait or 0.0, backoff)
+        is_patient = is_busy and orders.wait and now - self._first_setback < orders.max_outage
+        if self._setbacks > orders.retries and not is_patient:
+            self._desk.halt(Stop("failed", f"No batch could be submitted: {error}"))
+
+    def _allowed(self) -> int:
+        """How many calls the next batch may hold; 0 if there is to be none yet."""
+        due, queued = len(self._desk.spool.due), self._queued()
+        room = self._queue - queued
+        # A nearly full queue is not topped up with ever smaller batches.
+        if not due or self.will_go_on or (queued and room < min(due, queued / 4)):
+            return 0
+        most = min(self._most_calls, _TRIAL_CALLS) if self._needs_trial() else self._most_calls
+        return max(int(min(most, room)), 1)
+
+    def _queued(self) -> int:
+        return sum(batch.size for batch in self._desk.books.batches)
+
+    def _needs_trial(self) -> bool:
+        desk = self._desk
+        if desk.books.proven or desk.books.batches or self._trials >= _TRIALS:
+            return False
+        return desk.orders.wait and len(desk.spool.due) >= _LARGE_JOB
+
+    def _awaits_trial(self) -> bool:
+        trial = self._trial
+        if trial is None or trial not in self._desk.books.batches:
+            return False
+        return 0 <= time.time() - trial.time < _TRIAL_SECONDS
+
+    def _fill(self, file: IO[bytes], tag: str, allowed: int) -> tuple[list[Call], float]:
+        """Write whole groups while they fit the batch and, at their worst, the budget."""
+        desk = self._desk
+        head, separator, tail = desk.api.framing
+        calls: list[Call] = []
+        size, usd = file.write(head) + len(tail), 0.0
+        for group in desk.spool.groups():
+            priced = [replace(t.call, worst=desk.books.worst(t.call.size)) for t in group]
+            text = separator.join([self._request(tag, ticket) for ticket in group])
+            size += len(text) + len(separator)
+            if calls and (len(calls) + len(group) > allowed or size > desk.api.most_bytes):
+                break
+            worst = sum(call.worst for call in priced)
+            if not desk.budget.fits(usd + worst):
+                if not (calls or desk.budget.holds):
+                    desk.halt(Stop("budget", desk.budget.shortfall(worst)))
+                break
+            file.write(separator + text if calls else text)
+            calls += priced
+            usd += worst
+        file.write(tail)
+        file.flush()
+        return calls, usd
+
+    def _request(self, tag: str, ticket: Ticket) -> bytes:
+        api = self._desk.api
+        body = api.judge.dialect.body(self._desk.spool.question(ticket))
+        return orjson.dumps(api.request(f"{tag}-{ticket.call.key.hex()}", body))
+
+    async def _submit(self, file: IO[bytes], tag: str, calls: list[Call], usd: float) -> None:
+        desk = self._desk
+        try:
+            mark = await desk.api.prepare(file)
+        except Refused as refusal:
+            if refusal.status != 413:
+                raise
+            self.refused(len(calls), refusal.status, refusal.payload, refusal)
+            return
+        # Another judge may have taken the money during the upload.
+        if not desk.budget.hold(usd, len(calls)):
+            return
+        is_trial = self._needs_trial()
+        batch = desk.books.intend(tag, calls, mark, desk.api.judge.account())
+        if is_trial:
+            self._trial, self._trials = batch, self._trials + 1
+            event = f"Trying a small batch first; the rest follows within {_TRIAL_SECONDS:.0f} s."
+            desk.books.log(event, notable=True)
+        for call in calls:
+            del desk.spool.due[call.key]
+        if not desk.books.can_write():
+            desk.end(batch)
+            return
+        self.is_creating = True
+        try:
+            desk.books.identified(batch, (await desk.api.create(file, mark, tag)).id)
+        except CallError as error:
+            self._not_confirmed(batch, error)
+        finally:
+            self.is_creating = False
+
+    def _not_confirmed(self, batch: Batch, error: CallError) -> None:
+        """Only a plain refusal, or a request that never left, proves that there is no batch."""
+        desk = self._desk
+        if isinstance(error, Refused) and error.status < 500 and error.fault is not Fault.RETRY:
+            desk.end(batch)
+            read = desk.read(error.status, error.payload, batch)
+            if isinstance(read, CallError) and read.fault is Fault.ADAPTED:
+                error.fault = Fault.ADAPTED
+            self.refused(batch.size, error.status, error.payload, error)
+        elif error.fault is Fault.UNREACHABLE:
+            desk.end(batch)
+            self.setback(error, is_busy=True)
+        else:
+            desk.books.log(f"Looking for batch {batch.tag} after {error}", notable=True)

@@ -1,0 +1,96 @@
+"""A sender whose calls may travel in batches, and the carrier that it needs."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from swapjudge.calls import Reply
+from swapjudge.engine.batch.carrier import BatchCarrier
+from swapjudge.engine.batch.contract import Batch, Orders
+from swapjudge.engine.batch.handover import Handover
+from swapjudge.engine.budget import Budget
+from swapjudge.engine.contract import Call, Carrier
+from swapjudge.judges.anthropic import Anthropic
+from swapjudge.judges.anthropic_batches import AnthropicBatches
+from swapjudge.judges.batch_terms import Mark
+from swapjudge.judges.batches import Patience
+from swapjudge.judges.http import HttpJudge
+from swapjudge.judges.openai_batches import OpenAIBatches
+from swapjudge.report.text import count
+from swapjudge.runs.sender import Sender
+from swapjudge.runs.settings import SendSettings
+from swapjudge.runs.setup import Setup
+from swapjudge.store.batches import batch_end_record, batch_id_record, batch_record
+
+
+class BatchSender(Sender):
+    """The `Books` of its batch carrier."""
+
+    def carrier_for(
+        self, setup: Setup, settings: SendSettings, budget: Budget, online: Carrier, scratch: Path
+    ) -> Carrier:
+        judge = self._endpoint(setup)
+        for words in self._ledger.batches.concessions.get(self._account.judge.fingerprint, ()):
+            judge.dialect.adapt(words)
+        assert setup.timeout
+        patience = Patience(setup.timeout, settings.retries, settings.max_outage)
+        kind = AnthropicBatches if isinstance(judge.dialect, Anthropic) else OpenAIBatches
+        orders = Orders(
+            task="cancel" if settings.cancel_batches else "send" if settings.batch else "collect",
+            wait=not settings.no_wait,
+            retries=settings.retries,
+            max_outage=settings.max_outage,
+            answers={tag.strip(): answer.strip() for tag, answer in settings.batch_id.items()},
+            scratch=scratch,
+        )
+        batches = BatchCarrier(kind(judge, patience, self.log), orders, budget, self)
+        return Handover(batches, online, self) if orders.task == "collect" else batches
+
+    @property
+    def batches(self) -> list[Batch]:
+        # Copied in one step, since the thread that shows progress asks too.
+        return [b for b in list(self._ledger.batches.by_tag.values()) if b.judge == self._judge]
+
+    @property
+    def proven(self) -> bool:
+        return self._account.verdicts > 0
+
+    def is_batched(self, key: bytes) -> bool:
+        return key in self._ledger.batches.by_key
+
+    def worst(self, size: int) -> float:
+        price = self._account.judge.batch_price
+        return price.worst(size, self._max_tokens) * self._margin if price else 0.0
+
+    def intend(self, tag: str, calls: Sequence[Call], mark: Mark, account: str) -> Batch:
+        assert self._dialect
+        record = batch_record(
+            tag,
+            calls,
+            judge=self._judge,
+            fingerprint=self._account.judge.fingerprint,
+            mark=list(mark),
+            account=account,
+            max_tokens=self._max_tokens,
+            parameters=dict(self._dialect.parameters),
+            concessions=list(self._dialect.concessions),
+        )
+        self._keep(record)
+        self._journal.sync()
+        return self._ledger.batches.by_tag[tag]
+
+    def identified(self, batch: Batch, batch_id: str) -> None:
+        self._keep(batch_id_record(batch.tag, batch_id))
+        self.log(f"Batch {batch_id} holds {count(batch.size, 'call')}.", notable=True)
+
+    def collected(self, batch: Batch, call: Call, reply: Reply) -> float:
+        self._ledger.batches.take(call.key)
+        return self.replied(call, reply, batch)[0]
+
+    def ended(self, batch: Batch, *, maybe_billed: bool) -> None:
+        self._keep(batch_end_record(batch.tag, maybe_billed=maybe_billed))
+
+    def _endpoint(self, setup: Setup) -> HttpJudge:
+        """Among replicas, the one that has the open batches."""
+        accounts = {batch.account for batch in self.batches}
+        judges = [judge for judge in setup.connect() if isinstance(judge, HttpJudge)]
+        return max(judges, key=lambda judge: judge.account() in accounts)

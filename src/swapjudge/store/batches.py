@@ -1,0 +1,85 @@
+"""The journal's lines about batches, and which batches they leave open."""
+
+import time
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from swapjudge.engine.batch.contract import Batch, bare_call
+from swapjudge.engine.contract import Call
+from swapjudge.engine.prices import Price
+from swapjudge.judges.batch_terms import Mark
+from swapjudge.store.records import Record
+
+
+def batch_record(tag: str, calls: Sequence[Call], **details: Any) -> Record:
+    """The intent. It reserves each call's worst case, and holds all that collecting needs."""
+    rows = [(call.key.hex(), call.worst, call.size, len(call.question.options)) for call in calls]
+    return {"type": "batch", "tag": tag, "time": time.time(), **details, "calls": rows}
+
+
+def batch_id_record(tag: str, batch_id: str) -> Record:
+    return {"type": "batch_id", "tag": tag, "id": batch_id}
+
+
+def batch_end_record(tag: str, *, maybe_billed: bool) -> Record:
+    return {"type": "batch_end", "tag": tag, "maybe_billed": maybe_billed}
+
+
+class OpenBatches:
+    def __init__(self) -> None:
+        self.by_tag: dict[str, Batch] = {}
+        self.by_key: dict[bytes, Batch] = {}
+        self.concessions: dict[str, list[str]] = {}
+        """What the latest batch heeded, by its judge's fingerprint."""
+
+    def add(self, record: Record, price: Price | None) -> Batch:
+        cap, calls = record["max_tokens"], {}
+        for name, usd, size, options in record["calls"]:
+            # One that was sent before a price was known is reserved at today's.
+            worst = float(usd) or (price.worst(size, cap) if price else 0.0)
+            key = bytes.fromhex(name)
+            calls[key] = bare_call(key, size, worst, options)
+        batch = Batch(
+            tag=record["tag"],
+            judge=record["judge"],
+            calls=calls,
+            size=len(calls),
+            time=record["time"],
+            mark=Mark(*record["mark"]),
+            account=record["account"],
+            max_tokens=cap,
+            parameters=record["parameters"],
+            concessions=record["concessions"],
+        )
+        self.concessions[record["fingerprint"]] = batch.concessions
+        for key in calls.keys() & self.by_key.keys():  # the line that ended a batch was lost
+            self.take(key)
+        self.by_tag[batch.tag] = batch
+        self.by_key.update(dict.fromkeys(calls, batch))
+        return batch
+
+    def take(self, key: bytes) -> None:
+        """A call in an open batch is sent in no other way, so any result for it is the batch's."""
+        if batch := self.by_key.pop(key, None):
+            del batch.calls[key]
+
+    def end(self, tag: str) -> list[bytes]:
+        """Returns the calls that it gave no result for."""
+        keys = list(self.by_tag.pop(tag).calls)
+        for key in keys:
+            self.take(key)
+        return keys
+
+
+def holds_paid_calls(records: Iterable[Record | None]) -> bool:
+    """Whether a journal has a reply, or a batch that may bring one."""
+    tags = set()
+    for record in filter(None, records):
+        kind = record.get("type")
+        if kind == "reply":
+            return True
+        if kind == "batch":
+            tags.add(str(record.get("tag")))
+        elif kind == "batch_end":
+            tags.discard(str(record.get("tag")))
+    return bool(tags)
