@@ -6,6 +6,7 @@ from functools import cached_property
 
 from swapjudge.report.html.scale import Scale
 from swapjudge.report.summary import UNSOUND, Matchup, Stratum, Summary
+from swapjudge.report.tables import leading
 from swapjudge.report.text import count, name, point, round_percent, span
 from swapjudge.stats.estimates import Estimate
 from swapjudge.stats.ratings import Rating
@@ -106,12 +107,6 @@ def _duel(summary: Summary, matchup: Matchup) -> Intervals:
 def _matchups(summary: Summary) -> Intervals:
     baseline = summary.baseline
 
-    def standing(m: Matchup) -> tuple[float, float]:
-        if m.win_rate is None:
-            return 3, 0
-        lead = m.win_rate.value - 0.5
-        return (0, -lead) if baseline else (2 if m.p is None else m.p, -abs(lead))
-
     def row(m: Matchup) -> Row:
         label = name(m.model_a) + ("" if baseline else f" against {name(m.model_b)}")
         notes = [count(m.judged, "pair")]
@@ -128,7 +123,7 @@ def _matchups(summary: Summary) -> Intervals:
         f"{'Win rates' if baseline else 'Win rate of the model named first,'} under the "
         f"{summary.policy} policy, with 95% intervals. A solid dot marks a clear result, allowing "
         "for the number of matchups.",
-        [row(m) for m in sorted(summary.matchups, key=standing)[:ROWS]],
+        [row(m) for m in leading(summary, ROWS)],
         left_out=left_out(len(summary.matchups), "weaker models" if baseline else "more matchups"),
     )
 

@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING, Any
 from swapjudge.report.document import Document, document_of
 from swapjudge.report.html.browser import Browser, packed
 from swapjudge.report.html.intervals import ROWS, intervals
+from swapjudge.report.html.paths import Screened, paths_of
 from swapjudge.report.html.plots import calibration_plot, pass_grid
 from swapjudge.report.sentences import coverage, trust
 from swapjudge.report.summary import Summary
+from swapjudge.report.tables import other_rates, rates_by_stratum
 from swapjudge.report.text import plain
 
 if TYPE_CHECKING:
@@ -26,6 +28,8 @@ def to_html(findings: object, browser: Browser | None = None) -> str:
     parts: dict[str, Any] = {"document": document, "sentences": document.sentences}
     if isinstance(findings, Summary):
         parts |= _pictured(findings, document)
+    if isinstance(screen := getattr(findings, "screen", None), Screened):
+        parts["paths"] = paths_of(screen.candidates)
     page = _templates().get_template("page.html").render(parts, browser=browser)
     if not browser or not browser.pairs:
         return page
@@ -45,9 +49,10 @@ def _pictured(summary: Summary, document: Document) -> dict[str, Any]:
         for table in document.tables
         if not table.header
     ]
+    tables = [other_rates(summary, ROWS), rates_by_stratum(summary, ROWS), *lists]
     on_judge = trust(summary)
     return {
-        "document": replace(document, tables=[table for table in lists if table.rows]),
+        "document": replace(document, tables=[table for table in tables if table.rows]),
         "summary": summary,
         "coverage": notice if notice in document.sentences else None,
         "trust": on_judge if on_judge in document.sentences else None,

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swapjudge.report.html.scale import Scale
+from swapjudge.report.html.scale import UNIT, Scale
 from swapjudge.report.summary import Calibration, Summary
 from swapjudge.report.text import count, percent
 from swapjudge.swap import Outcome, Pass, outcome_of
@@ -17,7 +17,6 @@ _CELLS = {
     Outcome.SECOND: ("flip", "flip to second"),
     Outcome.PARTIAL: ("partial", "one tie"),
 }
-_UNIT = Scale(0, 1, 0.25, percent=True)
 
 
 class Cell(NamedTuple):
@@ -50,10 +49,10 @@ def calibration_plot(fit: Calibration) -> CurvePlot:
     scores = [point.score for point in fit.points]
     # Between plain verdicts a curve was fitted to nothing, so their points are simply joined.
     xs = scores if set(scores) <= {0, 0.5, 1} else np.linspace(scores[0], scores[-1], 101).tolist()
-    line = " ".join(f"{_UNIT(x)},{_UNIT(1 - y)}" for x, y in zip(xs, fit.curve(xs), strict=True))
+    line = " ".join(f"{UNIT(x)},{UNIT(1 - y)}" for x, y in zip(xs, fit.curve(xs), strict=True))
     most = max((point.passes for point in fit.points), default=1)
     dots = [
-        (_UNIT(p.score), _UNIT(1 - p.observed), round(max(2.5, 9 * (p.passes / most) ** 0.5), 1))
+        (UNIT(p.score), UNIT(1 - p.observed), round(max(2.5, 9 * (p.passes / most) ** 0.5), 1))
         for p in fit.points
     ]
     source = " of an earlier run" if fit.saved else ""
@@ -65,4 +64,4 @@ def calibration_plot(fit: Calibration) -> CurvePlot:
     if fit.first_before is not None and fit.first_after is not None:
         before, after = percent(fit.first_before), percent(fit.first_after)
         figures.append(("first-shown scores", f"{before} raw, {after} calibrated"))
-    return CurvePlot(_UNIT, line, dots, figures)
+    return CurvePlot(UNIT, line, dots, figures)

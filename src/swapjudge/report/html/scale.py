@@ -38,3 +38,6 @@ class Scale:
         steps = round((self.high - self.low) / self.step)
         values = (self.low + i * self.step for i in range(steps + 1))
         return [(self(v), f"{v:.0%}" if self.percent else f"{v:.0f}") for v in values]
+
+
+UNIT = Scale(0, 1, 0.25, percent=True)
