@@ -43,11 +43,12 @@ def _above(
     """Every matchup must pass by itself, which needs no allowance for their number."""
     bounds = [(m.win_rate.low, m) for m in matchups if m.win_rate and m.basis not in UNSOUND]
     if not bounds or len(bounds) < len(matchups):
-        text = f"{claim}: a matchup has no win rate that is free of position bias."
+        text = f"To show that {claim}, every matchup needs a win rate free of position bias."
         return Gate(name=gate, passed=False, value=None, threshold=threshold, text=text)
     low, worst = min(bounds, key=lambda bound: bound[0])
     text = (
-        f"{claim}: the lower bound of {name(worst.model_a)} against {name(worst.model_b)} is "
-        f"{against(low, threshold)}; it must exceed {round_percent(threshold)}."
+        f"The lower bound of {name(worst.model_a)} against {name(worst.model_b)} is "
+        f"{against(low, threshold)}; it must exceed {round_percent(threshold)} "
+        f"to show that {claim}."
     )
     return Gate(name=gate, passed=low > threshold, value=low, threshold=threshold, text=text)

@@ -21,6 +21,7 @@ from swapjudge.stats.estimates import Estimate
 from swapjudge.swap import POLICIES
 
 _PROBLEMS = 3
+_STRATUM_COLUMNS = 20
 _OUTCOMES = {
     "a": "A wins",
     "b": "B wins",
@@ -43,6 +44,13 @@ _OTHER_RATES = {
     "length_controlled": "length-controlled",
     "label_corrected": "label-corrected",
 }
+_RATE_HEADINGS = {
+    "raw": "raw",
+    "calibrated": "calibrated~",
+    "graded": "graded",
+    "length_controlled": "equal length",
+    "label_corrected": "by labels",
+}
 
 
 @dataclass(frozen=True)
@@ -63,6 +71,7 @@ def tables(summary: Summary, limit: int) -> list[Table]:
         single = len(summary.matchups) == 1
         result += [
             _duel(summary, summary.matchups[0]) if single else _matchups(summary, limit),
+            *([other_rates(summary, limit)] if summary.baseline else []),
             _ratings(summary, limit),
             _strata(summary, limit),
         ]
@@ -75,6 +84,10 @@ def _left_out(total: int, limit: int, what: str) -> str:
 
 def _mark(row: WinRate) -> str:
     return "*" if isinstance(row, Matchup) and row.winner else _BASIS_MARKS.get(row.basis, "")
+
+
+def _marked(row: WinRate) -> str:
+    return f"{_mark(row)} {rate(row.win_rate)}".lstrip()
 
 
 def _legend(rows: Sequence[WinRate]) -> list[str]:
@@ -161,17 +174,27 @@ def _duel(summary: Summary, matchup: Matchup) -> Table:
     return Table(title, ("scoring", "A's win rate", "95% interval"), rows, note=note)
 
 
-def _matchups(summary: Summary, limit: int) -> Table:
+def leading(summary: Summary, limit: int) -> list[Matchup]:
     """Against a baseline the best come first; otherwise the clearest."""
+    baseline = summary.baseline
 
     def standing(m: Matchup) -> tuple[float, float]:
-        lead = m.win_rate.value - 0.5 if m.win_rate else -1
-        return (0, -lead) if summary.baseline else (2 if m.p is None else m.p, -abs(lead))
+        if m.win_rate is None:
+            return 3, 0
+        lead = m.win_rate.value - 0.5
+        return (0, -lead) if baseline else (2 if m.p is None else m.p, -abs(lead))
 
-    shown = sorted(summary.matchups, key=standing)[:limit]
+    return sorted(summary.matchups, key=standing)[:limit]
+
+
+def _sides(summary: Summary, shown: Sequence[Matchup]) -> dict[str, list[str]]:
     sides = {"A": [name(m.model_a) for m in shown]}
-    if summary.baseline is None:
-        sides["B"] = [name(m.model_b) for m in shown]
+    return sides if summary.baseline else sides | {"B": [name(m.model_b) for m in shown]}
+
+
+def _matchups(summary: Summary, limit: int) -> Table:
+    shown = leading(summary, limit)
+    sides = _sides(summary, shown)
     figures = {
         "pairs": [f"{m.judged:,}" for m in shown],
         summary.policy: [point(m.win_rate) + (_mark(m) or " ") for m in shown],
@@ -188,6 +211,40 @@ def _matchups(summary: Summary, limit: int) -> Table:
     against = f"against {name(summary.baseline)}" if summary.baseline else "of A, clearest first"
     rows = list(zip(*sides.values(), *figures.values(), strict=True))
     return Table(f"Win rates {against}", [*sides, *figures], rows, len(sides), " ".join(notes))
+
+
+def other_rates(summary: Summary, limit: int) -> Table:
+    """For several matchups; a lone one has these in its own table."""
+    shown = leading(summary, limit) if len(summary.matchups) > 1 else []
+    sides = _sides(summary, shown)
+    columns = {
+        heading: [point(getattr(m, field)) for m in shown]
+        for field, heading in _RATE_HEADINGS.items()
+        if any(getattr(m, field) for m in shown)
+    }
+    adds_something = bool(columns.keys() - {"raw"})
+    rows = list(zip(*sides.values(), *columns.values(), strict=True)) if adds_something else []
+    note = "~ Approximate: the curve pulls it towards 50%. " * ("calibrated~" in columns)
+    note += "summary.json has all, with intervals."
+    return Table("A's win rate, scored in other ways", [*sides, *columns], rows, len(sides), note)
+
+
+def rates_by_stratum(summary: Summary, limit: int) -> Table:
+    """For several matchups. Too wide for a terminal."""
+    strata = sorted(summary.strata, key=lambda stratum: -stratum.pairs.total)[:_STRATUM_COLUMNS]
+    wanted = len(summary.matchups) > 1 and len(strata) > 1 and strata[0].matchups
+    shown = leading(summary, limit) if wanted else []
+    sides = _sides(summary, shown)
+    found = [{(m.model_a, m.model_b): _marked(m) for m in s.matchups} for s in strata]
+    columns = [[rates.get((m.model_a, m.model_b), MISSING) for m in shown] for rates in found]
+    notes = [
+        *_legend([m for s in strata for m in s.matchups]),
+        "Each 95% interval stands alone: among many, some will miss 50% by chance.",
+        _left_out(len(summary.strata), _STRATUM_COLUMNS, "strata, none larger,"),
+    ]
+    header = [*sides, *(name(s.stratum) for s in strata)]
+    rows = list(zip(*sides.values(), *columns, strict=True))
+    return Table("A's win rate by stratum", header, rows, len(sides), " ".join(notes))
 
 
 def _ratings(summary: Summary, limit: int) -> Table:
@@ -224,7 +281,7 @@ def _strata(summary: Summary, limit: int) -> Table:
     }
     rates = [m for s in shown for m in s.matchups] if len(summary.matchups) == 1 else []
     if rates:
-        columns["A's win rate"] = [f"{_mark(m)} {rate(m.win_rate)}".lstrip() for m in rates]
+        columns["A's win rate"] = list(map(_marked, rates))
     columns = {key: cells for key, cells in columns.items() if set(cells) != {MISSING}}
     notes = [*_legend(rates), _left_out(len(summary.strata), limit, "strata, none larger,")]
     rows = list(zip(*columns.values(), strict=True))

@@ -13,7 +13,7 @@ from swapjudge.runs.publish import facts_of
 
 
 def plan_run(settings: PlanSettings) -> Plan:
-    return plan(settings, settings.pilot and _pilot(settings.pilot))
+    return plan(settings, _pilot(settings.pilot) if settings.pilot else None)
 
 
 def _pilot(path: Path) -> Summary:
