@@ -78,6 +78,7 @@ def main() -> int:
     TOOLS.mkdir(exist_ok=True)
     serve = [server_program(), "--model", model_file()]
     serve += ["--parallel", str(SLOTS), "--ctx-size", str(SLOTS * TOKENS_PER_SLOT)]
+    serve += ["--threads", "1"]  # more threads wait on each other when tests fill the cores
     port, log = free_port(), TOOLS / "llama-server.log"
     serve += ["--host", HOST, "--port", str(port)]
     with log.open("wb") as output, subprocess.Popen(serve, stdout=output, stderr=output) as server:

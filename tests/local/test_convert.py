@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from ctranslate2 import Generator
@@ -7,7 +9,7 @@ from safetensors.numpy import save_file
 from tokenizers import Tokenizer
 
 from swapjudge.errors import SettingsError
-from swapjudge.judges.local.convert import context_length, convert
+from swapjudge.judges.local.convert import _quantise, context_length, convert
 
 LLAMA3 = {
     "rope_type": "llama3",
@@ -41,6 +43,17 @@ def test_a_converted_model_computes_what_the_checkpoint_does(tmp_path, kind):
     expected = next_logits(config, weights.get, text.ids)
     error = np.asarray(logits)[0, -1] - expected
     assert np.linalg.norm(error) < 0.05 * np.linalg.norm(expected)
+
+
+def test_no_two_neighbouring_weights_can_overflow_16_bits():
+    original, layer = (
+        np.random.default_rng(0).normal(size=(500, 96)).astype("f4"),
+        SimpleNamespace(),
+    )
+    _quantise(layer, original.copy())
+    neighbours = layer.weight.reshape(-1, 2).sum(axis=1, dtype=int)
+    assert 120 * 255 < np.abs(neighbours).max() * 255 < 2**15
+    assert layer.weight / layer.weight_scale[:, None] == pytest.approx(original, abs=0.03)
 
 
 @pytest.mark.parametrize(

@@ -6,35 +6,26 @@ from string import ascii_uppercase
 import numpy as np
 import pytest
 from local.llama_reference import next_logits
+from local.small_model import MODEL, require_model
 from local.tiny_llama import question
+from threadpoolctl import threadpool_limits
 from tokenizers import Tokenizer
 
 from swapjudge.calls import CallError, Fault
 from swapjudge.errors import SettingsError
-from swapjudge.judges.local.cache import ready_folder
 from swapjudge.judges.local.checkpoint import Checkpoint
 from swapjudge.judges.local.judge import LocalJudge
 from swapjudge.judges.local.prepare import fetch
 from swapjudge.prompts.prompt import Prompt
 from swapjudge.prompts.spec import load_prompt
 
-MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 PROMPT = Prompt(load_prompt("local"))
 STORY = "A farmer keeps hens, sells their eggs in town and buys grain with the money. " * 8
 
 
-@pytest.fixture(scope="module", autouse=True)
-def cached():
-    try:
-        asyncio.run(ready_folder(MODEL))
-    except SettingsError as error:
-        if "hub" not in str(error):
-            raise
-        pytest.skip(f"the test model cannot be fetched: {error}")
-
-
 @pytest.fixture
 async def judge():
+    await require_model()
     judge = LocalJudge(MODEL, threads=1)
     async with judge.open():
         yield judge
@@ -50,17 +41,21 @@ async def test_probabilities_match_an_independent_forward_pass(judge):
     except SettingsError as error:
         pytest.skip(f"the original checkpoint cannot be fetched: {error}")
     checkpoint, tokenizer = Checkpoint(source), Tokenizer.from_file(str(source / "tokenizer.json"))
-    text, labels = "Which letter comes after C?", tuple(ascii_uppercase)
+    text = "Name a fish.\n\nAnswer A: A trout.\n\nAnswer B: A robin.\n\nWhich is correct?"
+    opening, labels = "The correct answer is", tuple(ascii_uppercase)
     ids = tokenizer.encode(
         "<|im_start|>system\nYou are a helpful AI assistant named SmolLM, trained by Hugging Face"
-        f"<|im_end|>\n<|im_start|>user\n{text}<|im_end|>\n<|im_start|>assistant\nIt is the letter"
+        f"<|im_end|>\n<|im_start|>user\n{text}<|im_end|>\n<|im_start|>assistant\n{opening}"
     ).ids
-    logits = next_logits(
-        checkpoint.config, lambda name: checkpoint.read(name) if name in checkpoint else None, ids
-    )
+    with threadpool_limits(1):  # BLAS threads crawl on a busy machine
+        logits = next_logits(
+            checkpoint.config,
+            lambda name: checkpoint.read(name) if name in checkpoint else None,
+            ids,
+        )
     expected = logits[[tokenizer.token_to_id(f"Ġ{label}") for label in labels]]
 
-    reply = await judge.ask(question(text, labels=labels, opening="It is the letter "))
+    reply = await judge.ask(question(text, labels=labels, opening=f"{opening} "))
 
     assert reply.usage.input == len(ids)
     assert reply.model == MODEL
@@ -68,7 +63,7 @@ async def test_probabilities_match_an_independent_forward_pass(judge):
     assert sum(reply.probabilities.values()) == pytest.approx(1)
     assert reply.text == max(labels, key=reply.probabilities.get)
     error = np.log(list(reply.probabilities.values())) - expected
-    assert error.std() < 0.2 * expected.std()
+    assert error.std() < 0.15 * expected.std()
 
 
 async def test_a_reply_depends_on_neither_its_batch_nor_what_came_before(judge):

@@ -9,7 +9,7 @@ from pathlib import Path
 from swapjudge.errors import SettingsError
 from swapjudge.pairs import content_id
 
-CONVERSION = 1
+CONVERSION = 2
 """Part of each cache entry's name. Raise it when a conversion comes to give other files."""
 
 

@@ -16,8 +16,8 @@ from swapjudge.judges.local.checkpoint import read_json
 from swapjudge.pairs import Message
 
 CHAT_FILES = ("tokenizer.json", "tokenizer_config.json", "chat_template.jinja")
-MAX_TOKENS = 4096
-"""Attention takes memory as the square of a prompt's length: here, gigabytes."""
+MAX_TOKENS = 3072
+"""Attention takes memory as the square of the length. This keeps the default model under 6 GB."""
 
 
 class Encoded(NamedTuple):

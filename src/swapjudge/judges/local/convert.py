@@ -154,8 +154,13 @@ def _spread(values: Floats) -> Floats:
 
 
 def _quantise(layer: Any, weight: Floats) -> None:
-    """CTranslate2 would do this itself, but only once it held the whole model in float32."""
-    largest = np.abs(weight).max(axis=1)
+    """CTranslate2 would do this itself, but only once it held the whole model in float32.
+
+    x86 processors without VNNI add the products of two neighbouring weights in 16 bits, and clip
+    what overflows. That cannot happen if the sum of the two weights fits in 8 bits as well.
+    """
+    neighbours = weight[:, :-1:2] + weight[:, 1::2]
+    largest = np.maximum(np.abs(weight).max(axis=1), np.abs(neighbours).max(axis=1))
     layer.weight_scale = 127 / np.maximum(largest, np.float32(1e-30))
     weight *= layer.weight_scale[:, None]
     layer.weight = np.rint(weight, out=weight).astype(np.int8)
