@@ -1,0 +1,110 @@
+"""What the findings of `probe` and `choices` have in common."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from swapjudge.evidence import Ints
+from swapjudge.report.document import Document
+from swapjudge.report.gates import _at_least
+from swapjudge.report.settings import ReportSettings
+from swapjudge.report.summary import Cost, Facts, Gate, Status
+from swapjudge.report.tables import Table, _cost
+from swapjudge.report.text import count, name, names, plain
+from swapjudge.stats.estimates import Record
+from swapjudge.swap import Outcome
+
+_PROBLEMS = 3
+
+
+class Counts(Record):
+    total: int
+    judged: int
+    unusable: int
+    failed: int
+    pending: int
+
+    @classmethod
+    def of(cls, outcomes: Ints) -> Self:
+        found = np.bincount(outcomes, minlength=len(Outcome)).tolist()
+        rest = {key: found[Outcome[key.upper()]] for key in ("unusable", "failed", "pending")}
+        return cls(total=len(outcomes), judged=len(outcomes) - sum(rest.values()), **rest)
+
+    def told(self, unit: str) -> str:
+        rest = ", ".join(f"{n:,} {key}" for key, n in list(self)[2:] if n)
+        return f"{self.judged:,} of {count(self.total, unit)} judged" + (rest and f" ({rest})")
+
+
+class BiasGate(Gate):
+    name: Literal["unbiased"] = "unbiased"  # type: ignore[assignment]
+
+
+class Audit(Record):
+    status: Status
+    reason: str | None
+    sentences: list[str]
+    warnings: list[str]
+    judge: str
+    judge_fingerprint: str
+    parameters: dict[str, Any]
+    served_models: dict[str, int]
+    problems: dict[str, int]
+    cost: Cost
+    gates: list[BiasGate | Gate]
+    passed: bool
+    check: bool
+
+    def document(self, judged: str, tables: Sequence[Table]) -> Document:
+        shown = [Table("Run", (), list(self._run(judged))), *tables]
+        gates = self.gates if self.check else ()
+        return Document(self.sentences, [t for t in shown if t.rows], self.warnings, gates)
+
+    def _run(self, judged: str) -> Iterator[tuple[str, str]]:
+        yield "judge", name(self.judge)
+        yield "done", judged
+        for problem, calls in list(self.problems.items())[:_PROBLEMS]:
+            yield "problem", f"{calls:,} x {plain(problem, 300)}"
+        if self.cost.calls or self.cost.unconfirmed_usd:
+            yield "cost", _cost(self.cost)
+
+
+def audit_fields(
+    facts: Facts,
+    settings: ReportSettings,
+    counts: Counts,
+    unit: str,
+    *,
+    sentences: Sequence[str],
+    warnings: Sequence[str],
+    gates: Sequence[Gate],
+) -> dict[str, Any]:
+    """Those of `Audit`, with what both jobs say and check added to a job's own."""
+    share = counts.judged / counts.total if counts.judged else None
+    gates = [
+        *gates,
+        _at_least("judged", f"The share of {unit}s judged", share, settings.min_judged),
+    ]
+    if counts.judged < counts.total:
+        why = f": {plain(facts.reason)}" if facts.reason else "."
+        sentences = [counts.told(unit) + why, *sentences]
+    if len(facts.served_models) > 1:
+        served = names(sorted(facts.served_models))
+        warnings = [*warnings, f"The served model changed: replies came from {served}."]
+    return {key: value for key, value in vars(facts).items() if key in Audit.model_fields} | {
+        "sentences": sentences,
+        "warnings": [*facts.warnings, *warnings],
+        "gates": gates,
+        "passed": all(gate.passed for gate in gates),
+        "check": settings.check,
+    }
+
+
+def bias_gate(flags: int, *, has_data: bool) -> Gate:
+    found = f"{count(flags, 'flag')} raised" if has_data else "Nothing was judged"
+    return BiasGate(
+        passed=has_data and not flags,
+        value=flags if has_data else None,
+        threshold=0,
+        text=f"{found}; the judge must be tested and show no bias.",
+    )

@@ -1,0 +1,121 @@
+"""A table of choices as the judge sees it: each row's calls, their verdicts, and its result."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from swapjudge.calls import Question, Verdict
+from swapjudge.evidence import Ints
+from swapjudge.pairs import digest
+from swapjudge.prompts.reading import LEVEL
+from swapjudge.runs.comparison import coded
+from swapjudge.stats.choices import NONE, Design, Picks, orders_of
+from swapjudge.store.choice_table import StoredChoice
+from swapjudge.store.ledger import Failure
+from swapjudge.store.stored import StoredRun
+from swapjudge.swap import Outcome
+
+
+class Ballot:
+    def __init__(self, stored: StoredRun, rows: Sequence[StoredChoice]) -> None:
+        self.stored = stored
+        self.rows = rows
+        self.design: Design = stored.manifest.job["order"]
+        self._account = stored.ledger.accounts[0]
+
+    def keys(self, row: StoredChoice) -> list[bytes]:
+        shared = self._account.judge.fingerprint + row.prompt
+        shown = ("".join(row.options[i] for i in order) for order in self._orders(row))
+        return [digest((shared + options).encode()) for options in shown]
+
+    def questions(self, row: StoredChoice) -> list[Question]:
+        prompt, *options = map(self._text, (row.prompt, *row.options))
+        ask = self._account.prompt.question
+        return [ask(prompt, [options[i] for i in order]) for order in self._orders(row)]
+
+    def is_pending(self, row: StoredChoice) -> bool:
+        return not all(key in self.stored.ledger.settled for key in self.keys(row))
+
+    def result(self, row: StoredChoice) -> dict[str, Any] | None:
+        """Its line in results.jsonl; None while it is pending."""
+        keys = self.keys(row)
+        picked, outcome = self._standing(keys)
+        if outcome == Outcome.PENDING:
+            return None
+        options = list(map(self._text, row.options))
+        passes = [
+            {
+                "order": [i + 1 for i in order],
+                "position": None if place == NONE else place + 1,
+                "pick": None if place == NONE else options[order[place]],
+                "key": key.hex(),
+            }
+            | ({"problem": self._problem(key)} if place == NONE else {})
+            for order, place, key in zip(self._orders(row), picked, keys, strict=True)
+        ]
+        agreed = len({each["pick"] for each in passes}) == 1
+        word = outcome.name.lower() if NONE in picked else "stable" if agreed else "changed"
+        result = {
+            "id": row.id,
+            "prompt_id": row.prompt_id,
+            "stratum": row.stratum,
+            "options": options,
+            "outcome": word,
+            "decision": passes[0]["pick"] if word == "stable" else None,
+            "passes": passes,
+            "label": None if row.label is None else options[row.label],
+        }
+        for name, value in self._text(row.extra).items():
+            while name in result:
+                name = f"input_{name}"
+            result[name] = value
+        return result
+
+    def count(self) -> tuple[Picks, Ints, Counter[str]]:
+        """The judged rows' picks, every row's outcome, and why calls have no verdict."""
+        most = max(len(self._orders(row)) for row in self.rows)
+        position = np.full((len(self.rows), most), NONE, dtype=np.int8)
+        outcomes = np.empty(len(self.rows), dtype=np.int8)
+        problems: Counter[str] = Counter()
+        for number, row in enumerate(self.rows):
+            keys = self.keys(row)
+            position[number, : len(keys)], outcomes[number] = self._standing(keys)
+            problems.update(filter(None, map(self._problem, keys)))
+        judged = outcomes == Outcome.SINGLE
+        picks = Picks(
+            design=self.design,
+            size=np.array([len(row.options) for row in self.rows])[judged],
+            position=position[judged],
+            label=np.array([NONE if r.label is None else r.label for r in self.rows])[judged],
+            prompt=coded([row.prompt_id for row in self.rows])[1][judged],
+        )
+        return picks, outcomes, problems
+
+    def _orders(self, row: StoredChoice) -> list[list[int]]:
+        return orders_of(len(row.options), self.design)
+
+    def _text(self, name: str) -> Any:
+        return self.stored.texts.get(bytes.fromhex(name))
+
+    def _standing(self, keys: Sequence[bytes]) -> tuple[list[int], Outcome]:
+        """The position that each call picked, and the row's outcome: SINGLE if it is judged."""
+        states = list(map(self.stored.ledger.settled.get, keys))
+        picked = [
+            state.option if isinstance(state, Verdict) and state.option is not None else NONE
+            for state in states
+        ]
+        if None in states:
+            return picked, Outcome.PENDING
+        if any(isinstance(state, Failure) for state in states):
+            return picked, Outcome.FAILED
+        return picked, Outcome.UNUSABLE if NONE in picked else Outcome.SINGLE
+
+    def _problem(self, key: bytes) -> str | None:
+        state = self.stored.ledger.settled.get(key)
+        if state is None:
+            return self.stored.ledger.errors.get(key)
+        if isinstance(state, Failure):
+            return state.message
+        return LEVEL.problem if state.tie else state.problem
