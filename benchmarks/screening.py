@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 
-from swapjudge.screening.design import Design
+from swapjudge.screening.design import FEW_ROUNDS, Design
 from swapjudge.screening.replay import replay, simulate
 
 MATRIX = Path(__file__).parents[2] / "shared" / "data" / "ko_arena_hard" / "matrix.csv.gz"
@@ -109,6 +109,7 @@ def simulated_fields(prompts=500):
         "all equal, 2": (np.zeros((2, 1)), 0.3, None, {}),
         "all equal, 3": (np.zeros((3, 1)), 0.3, None, {}),
         "all equal, 20": (np.zeros((20, 1)), 0.3, None, {}),
+        "all equal, 20, --batch": (np.zeros((20, 1)), 0.3, None, {"pace": FEW_ROUNDS}),
         "two equal leaders, 40": (twins, 0.3, None, {}),
         "two equal leaders, 40, top 1": (twins, 0.3, None, {"top_k": 1}),
         "near the ceiling, 20": (np.linspace(1.5, 2.3, 20)[:, None], 0.3, None, {}),
@@ -184,6 +185,7 @@ def compare_on_recorded(field, seeds):
         }
         show("  found at equal calls by", others)
     show("--full-pass", recorded_trials(field, seeds, full_pass=True))
+    show("--batch", recorded_trials(field, seeds, pace=FEW_ROUNDS))
     show("no strata", recorded_trials(replace(field, strata=None), seeds))
     for count in (1, 4, 10):
         show(f"without the best {count}", recorded_trials(field.without_best(count), seeds))

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from statsmodels.stats.proportion import proportion_confint
 
 from swapjudge.errors import SettingsError
-from swapjudge.screening.design import Design
+from swapjudge.screening.design import FEW_ROUNDS, ONLINE, Design
 from swapjudge.screening.forecast import forecast
 from swapjudge.screening.rates import win_rate
 from swapjudge.screening.replay import look_up, replay, simulate
@@ -147,7 +147,7 @@ def test_looking_at_half_finished_rounds_is_provisional_and_changes_nothing():
         half = replace(
             feedback, picks=np.where(np.arange(size) < size // 2, feedback.picks, Pass.PENDING)
         )
-        now = screen.result(half)
+        now = screen.branch(half).result()
         assert (now.status, now.stage, now.calls) == (
             "running",
             screen.round.stage,
@@ -218,14 +218,14 @@ def test_an_inconsistent_judge_makes_the_winner_provisional_or_stops_the_run():
     design, scores = field(bias=1.5)
     result = replay(design, scores)
     assert (result.status, result.valid, result.caveats) == ("complete", False, ["inconsistent"])
-    result, stages = drive(replace(design, stop_if_inconsistent=True), scores)
+    result, stages = drive(replace(design, stop_below=0.85), scores)
     assert (result.status, list(stages), result.calls) == ("inconsistent", ["check"], 120)
 
 
 def test_a_near_miss_of_the_threshold_is_measured_again_before_stopping():
-    design, scores = field(stop_if_inconsistent=True)
-    first_look = replay(replace(design, min_consistency=0), scores).early_consistency.value
-    result = replay(replace(design, min_consistency=first_look + 0.01), scores)
+    design, scores = field()
+    first_look = replay(design, scores).early_consistency.value
+    result = replay(replace(design, stop_below=first_look + 0.01), scores)
     assert result.stage_calls["check"] == 480
 
 
@@ -368,7 +368,8 @@ def test_the_forecast_brackets_a_run_and_keeps_to_its_budget():
             "max_calls": st.none() | st.integers(0, 1500),
             "full_pass": st.booleans(),
             "screener": st.booleans(),
-            "stop_if_inconsistent": st.booleans(),
+            "stop_below": st.sampled_from([None, 0.85]),
+            "pace": st.sampled_from([ONLINE, FEW_ROUNDS]),
         }
     ),
 )

@@ -90,7 +90,7 @@ def _standing(progress: Progress, row: int, now: Bounds) -> Standing:
 
 def _level(progress: Progress, winner: int, rivals: list[int]) -> list[int]:
     """Of the runner-up and all who were not left behind, those that the evidence leaves level."""
-    needed, level = separating_z(progress.layout), []
+    needed, level = separating_z(progress.design), []
     for row in rivals:
         if row == rivals[0] or progress.stopped.get(row) != "behind":
             table = progress.main if row in progress.finalists else progress.screened

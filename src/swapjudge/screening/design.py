@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,7 +13,25 @@ from swapjudge.stats.sampling import balanced_sides, draws, stratified_order
 
 DEFAULT_VALIDATE = 100
 KEPT_FOR_SCREEN = 30
-FIRST_BLOCK = 8
+
+
+class Pace(NamedTuple):
+    """How fast the rounds grow."""
+
+    first_block: int
+    growth: float
+    """Of the prompts that a candidate has seen, each round."""
+    catch_up: float
+    """The least block, as a share of the most prompts that anyone has seen."""
+    round_share: float
+    """Of what the limit has left for screening."""
+    runoff_growth: float
+    runoff_share: float
+    """A run-off's block adds `runoff_growth` of the prompts so far, up to this share of all."""
+
+
+ONLINE = Pace(8, 1.55, 0.1, 0.25, 1 / 2, 1 / 6)
+FEW_ROUNDS = Pace(24, 4.0, 3.0, 0.6, 2.0, 2 / 3)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,10 +53,15 @@ class Design:
     """Prompts to validate on. None is 100, or fewer under a tight budget."""
     full_pass: bool = False
     min_consistency: float = 0.85
-    stop_if_inconsistent: bool = False
+    stop_below: float | None = None
+    """The screen ends after its check if that finds a lower consistency."""
+    pace: Pace = ONLINE
     max_calls: int | None = None
     budget: float | None = None
     """Dollars. It needs `call_usd`."""
+    idle_usd: float = 0.0
+    idle_calls: int = 0
+    """The parts of the limits that the screen cannot plan with."""
     call_usd: float = 0.0
     """The estimated mean cost of a call to the main judge."""
     screener: bool = False

@@ -7,7 +7,7 @@ import numpy as np
 
 from swapjudge.evidence import Ints
 from swapjudge.screening.bounds import Bounds, Gap, gap
-from swapjudge.screening.design import Layout
+from swapjudge.screening.design import Design
 from swapjudge.screening.progress import Progress, Steps
 from swapjudge.screening.purse import LEAST_VALIDATION
 from swapjudge.screening.table import Mask
@@ -24,16 +24,20 @@ def validate(progress: Progress) -> Steps:
     if progress.purse.guessing(False):
         pilot = _payable(progress, rows, min(PILOT_PROMPTS, held))
         yield from progress.ask("validate", _swaps(progress, rows, pilot))
-    prompts = _payable(progress, rows, held)
-    yield from progress.ask("validate", _swaps(progress, rows, prompts))
-    if prompts < min(LEAST_VALIDATION, held):
+    yield from progress.ask("validate", _swaps(progress, rows, _payable(progress, rows, held)))
+    if not is_validated(progress):
         progress.status = "budget"
+
+
+def is_validated(progress: Progress) -> bool:
+    least = min(LEAST_VALIDATION, progress.layout.held)
+    return bool(progress.main.asked[:least, progress.finalists].all())
 
 
 def run_off(progress: Progress) -> Steps:
     """Fill in the missing calls of the leader and of those level with it, block by block."""
     layout, table = progress.layout, progress.main
-    stops, needed = _stops(layout), separating_z(layout)
+    stops, needed = _stops(progress.design), separating_z(progress.design)
     reached = layout.held
     promised = table.blank()
     while True:
@@ -61,13 +65,13 @@ def ranking(rows: Ints, now: Bounds) -> Ints:
     return rows[np.argsort(-now.mean[rows], kind="stable")]
 
 
-def separating_z(layout: Layout) -> float:
+def separating_z(design: Design) -> float:
     """Standard errors by which a winner must lead every rival, whenever the screen ends.
 
     Testing the best against each of the others two-sidedly allows for having picked the best.
     The error is then shared out over all the looks that a run-off could take.
     """
-    return NormalDist().inv_cdf(1 - ALPHA / 2 / len(_stops(layout)))
+    return NormalDist().inv_cdf(1 - ALPHA / 2 / len(_stops(design)))
 
 
 def _undecided(apart: Gap, needed: float, prompts: int) -> bool:
@@ -78,11 +82,12 @@ def _undecided(apart: Gap, needed: float, prompts: int) -> bool:
     return needed * eventual_error < apart.lead <= needed * apart.error
 
 
-def _stops(layout: Layout) -> list[int]:
+def _stops(design: Design) -> list[int]:
     """The columns at which the finalists are compared."""
-    prompts, stops = len(layout.prompt), [layout.held]
+    pace = design.pace
+    prompts, stops = len(design.prompts), [design.layout.held]
     while stops[-1] < prompts:
-        step = max(min(stops[-1] // 2, prompts // 6), 10)
+        step = max(int(min(stops[-1] * pace.runoff_growth, prompts * pace.runoff_share)), 10)
         stops.append(stops[-1] + step if stops[-1] + step * 1.25 < prompts else prompts)
     return stops
 

@@ -25,6 +25,7 @@ class Forecast:
     stage_usd: dict[Stage, Span]
     calls: Span
     usd: Span
+    rounds: Span
     full_swap_calls: int
     full_swap_usd: float
 
@@ -38,7 +39,7 @@ def forecast(design: Design) -> Forecast:
     ladder = np.linspace(0, 1, len(design.candidates))[:, None]
     clear = np.where(ladder == ladder.max(), 1.3, ladder - 1)
     fields = [clear, 2 * ladder - 1.2, 1.2 * ladder - 0.6, 0 * ladder + 0.3, 0 * ladder]
-    trial = replace(design, stop_if_inconsistent=False)
+    trial = replace(design, stop_below=None)
     results = [replay(trial, simulate(field, len(design.prompts), rng)) for field in fields]
 
     calls = np.array([[result.stage_calls[stage] for stage in STAGES] for result in results])
@@ -50,6 +51,7 @@ def forecast(design: Design) -> Forecast:
         stage_usd={stage: _span(usd[:, i]) for i, stage in enumerate(STAGES)},
         calls=_span(calls.sum(axis=1)),
         usd=_span(usd.sum(axis=1)),
+        rounds=_span(np.array([result.rounds for result in results])),
         full_swap_calls=results[0].full_swap_calls,
         full_swap_usd=results[0].full_swap_calls * design.call_usd,
     )

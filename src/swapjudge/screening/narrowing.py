@@ -6,7 +6,7 @@ import numpy as np
 
 from swapjudge.evidence import Bools, Ints
 from swapjudge.screening.bounds import Bounds
-from swapjudge.screening.design import FIRST_BLOCK, Layout
+from swapjudge.screening.design import Layout
 from swapjudge.screening.progress import Progress, Steps
 from swapjudge.screening.purse import LEAST_VALIDATION
 from swapjudge.screening.rates import consistency
@@ -17,38 +17,35 @@ from swapjudge.stats.sampling import draws
 CHECK_PAIRS = 60
 RECHECK_PAIRS = 240
 CHECK_SPREAD = 40  # prompts; a judge's consistency differs from one to the next
-GROWTH = 1.55  # of the prompts that a candidate has seen, each round
-CATCH_UP = 0.1  # the least block, as a share of the most prompts that anyone has seen
 RUNNER_UP_PROMPTS = 40
-ROUND_SHARE = 0.25  # of what the budget has left for screening
 LIKELY = 0.5  # of the way from a mean to its upper bound
 
 
 def opening(progress: Progress) -> Mask:
     """The least that the check and the screen can do with."""
-    layout = progress.layout
+    design, layout = progress.design, progress.layout
     if not layout.screens:
         return progress.main.blank()  # the check then uses validation's own calls
     start = np.full(len(layout.names), layout.held)
-    length = len(layout.prompt) if progress.design.full_pass else FIRST_BLOCK
+    length = len(layout.prompt) if design.full_pass else design.pace.first_block
     return _sample(progress, CHECK_PAIRS) | _block(layout, start, start + length)
 
 
 def check(progress: Progress, reserve: int) -> Steps:
     """Swap a small sample, to learn early whether the judge is consistent and what it costs."""
     design, table, purse = progress.design, progress.screened, progress.purse
-    certain = not (design.stop_if_inconsistent or purse.guessing(progress.screener))
+    certain = design.stop_below is None and not purse.guessing(progress.screener)
     ahead = None
     if certain and progress.layout.screens:
         start = np.full(len(progress.layout.names), progress.layout.held)
-        ahead = _block(progress.layout, start, start + FIRST_BLOCK)
+        ahead = _block(progress.layout, start, start + design.pace.first_block)
     yield from progress.ask("check", _sample(progress, CHECK_PAIRS), ahead)
     progress.early = table.agreement()
-    if not design.stop_if_inconsistent:
+    if design.stop_below is None:
         return
 
     rate = consistency(*progress.early)
-    if rate and rate.value < design.min_consistency <= rate.high:
+    if rate and rate.value < design.stop_below <= rate.high:
         # Too close to end the run on so few pairs.
         larger = _sample(progress, RECHECK_PAIRS)
         needed = table.cost(larger | opening(progress)).sum()
@@ -56,7 +53,7 @@ def check(progress: Progress, reserve: int) -> Steps:
             yield from progress.ask("check", larger)
             progress.early = table.agreement()
             rate = consistency(*progress.early)
-    if rate and rate.value < design.min_consistency:
+    if rate and rate.value < design.stop_below:
         progress.status = "inconsistent"
 
 
@@ -67,20 +64,19 @@ def screen(progress: Progress, reserve: int) -> Steps:
     promised = np.zeros(len(reached), dtype=bool)
     goal = reached
     while True:
-        now = progress.latest
         wanted = _wanted(progress, reached) | promised
-        goal = np.where(promised, goal, _next_stop(layout, reached))
+        goal = np.where(promised, goal, _next_stop(progress, reached))
         room = progress.purse.room(progress.screener, keeping=reserve)
         costs = table.cost(_block(layout, reached, goal)).sum(axis=0)
         urgent = promised | (reached == layout.held) | progress.design.full_pass
-        going = promised | _affordable(now, wanted, urgent, costs, room, layout.places)
+        going = promised | _affordable(progress, wanted, urgent, costs, room)
         if not going.any():
             break
         after = np.where(going, goal, reached)
-        goal = _next_stop(layout, after)
+        goal = _next_stop(progress, after)
         promised = going & _likely(progress, reached) & (after < goal)
         ahead = _block(layout, after, np.where(promised, goal, after))
-        if table.cost(ahead).sum() > ROUND_SHARE * (room - costs[going].sum()):
+        if table.cost(ahead).sum() > progress.design.pace.round_share * (room - costs[going].sum()):
             promised[:], ahead[:] = False, False
         yield from progress.ask("screen", _block(layout, reached, after), ahead)
         reached = after
@@ -111,14 +107,15 @@ def _block(layout: Layout, start: Ints, stop: Ints) -> Mask:
     return np.stack([cells & ~b_first, cells & b_first], axis=2)
 
 
-def _next_stop(layout: Layout, reached: Ints) -> Ints:
+def _next_stop(progress: Progress, reached: Ints) -> Ints:
+    layout, pace = progress.layout, progress.design.pace
     seen = reached - layout.held
     # One who returns late takes longer strides, or the whole field would wait for it.
-    step = np.maximum(seen * (GROWTH - 1), seen.max() * CATCH_UP)
+    step = np.maximum(seen * (pace.growth - 1), seen.max() * pace.catch_up)
     step = np.ceil(step / 2).astype(int) * 2  # even, to keep the positions balanced
     end = len(layout.prompt)
     stop = np.where(reached + step * 1.25 < end, reached + step, end)  # leave no stub of a block
-    return np.where(seen > 0, stop, min(layout.held + FIRST_BLOCK, end))
+    return np.where(seen > 0, stop, min(layout.held + pace.first_block, end))
 
 
 def _in_doubt(now: Bounds) -> Bools:
@@ -154,17 +151,18 @@ def _likely(progress: Progress, reached: Ints) -> Bools:
 
 
 def _affordable(
-    now: Bounds, wanted: Bools, urgent: Bools, costs: Ints, room: float, places: int
+    progress: Progress, wanted: Bools, urgent: Bools, costs: Ints, room: float
 ) -> Bools:
     """The most promising of the wanted. A round takes a share of what is left, not all of it, so
     that a tight budget narrows the field step by step."""
+    now = progress.latest
     promise = np.where(now.merit >= now.bar, 2.0, now.high)
     queue = np.lexsort((-promise, ~urgent))
     queue = queue[wanted[queue]]
     total = costs[queue].cumsum()
-    first = urgent[queue] | (np.arange(len(queue)) <= places)
+    first = urgent[queue] | (np.arange(len(queue)) <= progress.layout.places)
     going = np.zeros_like(wanted)
-    going[queue] = total <= np.where(first, room, ROUND_SHARE * room)
+    going[queue] = total <= np.where(first, room, progress.design.pace.round_share * room)
     return going
 
 

@@ -60,7 +60,7 @@ class Progress:
         table.record(wanted, feedback)
         made = int(table.calls.sum() - before)
         self.calls[stage] += made
-        self.purse.pay(screener, made, feedback.usd)
+        self.purse.pay(screener, made, feedback.usd, feedback.lost_usd)
 
         self.latest = now = bounds(table)
         columns = now.prompts.tolist(), now.mean.tolist(), now.low.tolist(), now.high.tolist()

@@ -21,12 +21,14 @@ class Purse:
         self._estimates = design.call_usd, design.screener_call_usd
         self._calls = [0, 0]
         self._usd = [0.0, 0.0]
+        self._idle_usd = design.idle_usd
 
     @property
     def usd(self) -> float:
         return sum(self._usd)
 
-    def pay(self, screener: bool, calls: int, usd: float) -> None:
+    def pay(self, screener: bool, calls: int, usd: float, lost_usd: float) -> None:
+        self._idle_usd += lost_usd
         self._calls[screener] += calls
         self._usd[screener] += usd
 
@@ -41,11 +43,12 @@ class Purse:
     def room(self, screener: bool, *, keeping: int = 0) -> float:
         """The calls that can be paid for, if `keeping` calls to the main judge are set aside."""
         max_calls, budget = self._design.max_calls, self._design.budget
-        room = inf if max_calls is None else max_calls - sum(self._calls) - keeping
+        taken = sum(self._calls) + self._design.idle_calls + keeping
+        room = inf if max_calls is None else max_calls - taken
         if budget is None:
             return room
         # Calls differ in cost, so the last of the money is not planned with.
-        usd = (budget - self.usd) / PRICE_MARGIN - keeping * self.price(False)
+        usd = (budget - self._idle_usd - self.usd) / PRICE_MARGIN - keeping * self.price(False)
         if self.price(screener) > 0:
             return min(room, usd / self.price(screener))
         return room if usd >= 0 else 0
@@ -70,12 +73,13 @@ class Purse:
 
     def _refusal(self, opening: int, validation: int, prompts: int) -> str:
         design, layout = self._design, self._design.layout
-        usd = PRICE_MARGIN * (
+        calls = design.idle_calls + opening + validation
+        usd = design.idle_usd + PRICE_MARGIN * (
             opening * self.price(design.screener) + validation * self.price(False)
         )
         ways = []
-        if design.max_calls is not None and design.max_calls < opening + validation:
-            ways.append(f"--max-calls to {opening + validation}")
+        if design.max_calls is not None and design.max_calls < calls:
+            ways.append(f"--max-calls to {calls}")
         if design.budget is not None and design.budget <= usd * (1 + 1e-9):
             ways.append(f"--budget to {ceil(usd * 100 + 1e-6) / 100:.2f}")
         needs = f"validating {layout.places} on {prompts} prompts takes {validation} calls"

@@ -50,3 +50,5 @@ class Feedback:
     usd: float = 0.0
     """What these calls cost when they were made, also if an earlier run paid for them. A resumed
     screen then sees the same prices, and so takes the same decisions."""
+    lost_usd: float = 0.0
+    """What attempts at these calls that brought no reply may have cost."""

@@ -1,14 +1,18 @@
 """A screen from its first round to its result."""
 
-from copy import deepcopy
+from copy import copy, deepcopy
+from typing import Self
 
+import numpy as np
+
+from swapjudge.evidence import Bools
 from swapjudge.screening.conclusion import conclude
 from swapjudge.screening.design import Design
-from swapjudge.screening.finals import run_off, validate
+from swapjudge.screening.finals import is_validated, run_off, validate
 from swapjudge.screening.narrowing import check, opening, screen
 from swapjudge.screening.progress import Progress, Steps
 from swapjudge.screening.result import Result
-from swapjudge.screening.rounds import Feedback, Round
+from swapjudge.screening.rounds import Feedback, Round, Stage
 from swapjudge.swap import Pass
 
 
@@ -24,34 +28,55 @@ class Screen:
     raises SettingsError if the budget is too small.
     """
 
+    round: Round | None
+    """The calls that are awaited; None once the screen has ended."""
+    _stage: Stage | None
+
     def __init__(self, design: Design) -> None:
         self._progress = Progress(design)
         self._steps = _steps(self._progress)
-        self.round: Round | None = next(self._steps, None)
-        """The calls that are awaited; None once the screen has ended."""
+        self._move_to(next(self._steps, None))
 
     def record(self, feedback: Feedback) -> None:
         """Take the replies to all of `round.calls`, and decide the next round."""
         if self.round is None or len(feedback.picks) != len(self.round.calls):
             raise ValueError("feedback must have one entry for each call of the open round")
         if (feedback.picks > Pass.FAILED).any():
-            raise ValueError("a round with pending calls can be shown by result(), not recorded")
+            raise ValueError("a round with pending calls can be shown by branch(), not recorded")
         try:
-            self.round = self._steps.send(feedback)
+            self._move_to(self._steps.send(feedback))
         except StopIteration:
-            self.round = None
+            self._move_to(None)
 
-    def result(self, so_far: Feedback | None = None) -> Result:
-        """The result, or the provisional standings of a screen that has not ended.
+    def result(self) -> Result:
+        """The result, or the provisional standings of a screen that has not ended."""
+        return conclude(self._progress, self._stage)
 
-        `so_far` holds what has come back of the open round. It changes no later decision.
+    def branch(self, so_far: Feedback, *, last: bool = False) -> Self:
+        """A copy that has taken in part of the open round, and goes no further.
+
+        `last`: a limit allows no more. That completes a screen that has validated enough.
         """
-        progress = self._progress
-        if so_far is not None and self.round:
-            shared = {id(progress.design): progress.design, id(progress.layout): progress.layout}
-            progress = deepcopy(progress, shared)
-            progress.take(so_far)
-        return conclude(progress, self.round.stage if self.round else None)
+        branch, progress = copy(self), self._progress
+        shared = {id(progress.design): progress.design, id(progress.layout): progress.layout}
+        branch._progress = progress = deepcopy(progress, shared)
+        branch.round = None
+        progress.take(so_far)
+        if last and self._stage in ("validate", "runoff") and is_validated(progress):
+            progress.status, branch._stage = "complete", None
+        return branch
+
+    @property
+    def covered(self) -> Bools:
+        """(candidates, prompts) as in the design: those taken in, with or without calls."""
+        progress, layout = self._progress, self._progress.layout
+        asked = progress.main.asked | progress.screened.asked
+        covered = np.empty(layout.pairs.shape, dtype=bool)
+        covered[np.ix_(layout.candidate, layout.prompt)] = (asked[..., 0] | asked[..., 1]).T
+        return covered
+
+    def _move_to(self, now: Round | None) -> None:
+        self.round, self._stage = now, now.stage if now else None
 
 
 def _steps(progress: Progress) -> Steps:

@@ -1,0 +1,128 @@
+"""What a screen's decisions depend on besides its pairs and verdicts, as run.json keeps it."""
+
+from statistics import fmean
+from typing import Self
+
+from pydantic import BaseModel, ValidationError
+
+from swapjudge.calls import Usage
+from swapjudge.engine.contract import request_size
+from swapjudge.errors import SettingsError
+from swapjudge.judges.dialect import BYTES_PER_TOKEN
+from swapjudge.runs.comparison import Comparison
+from swapjudge.runs.screen_field import Field
+from swapjudge.runs.screen_settings import ScreenSettings
+from swapjudge.runs.session import Session
+from swapjudge.screening.design import FEW_ROUNDS, ONLINE, Design
+from swapjudge.store.stored import StoredRun
+
+OUTPUT_TOKENS = 100
+"""What a reply is taken to hold, until there is one."""
+_SAMPLE = 200
+
+
+class Spending(BaseModel):
+    usd: float = 0.0
+    calls: int = 0
+
+
+class Plan(BaseModel):
+    top_k: int
+    validate_on: int | None
+    full_pass: bool
+    few_rounds: bool
+    stop_below: float | None
+    max_calls: int | None
+    budget: float | None
+    call_usd: list[float]
+    """The estimate for each judge: the main one, and perhaps one that screens."""
+    headroom_usd: float
+    """A pair is only sent while the budget would cover its worst case."""
+    written_off: Spending = Spending()
+    """Spent on calls that this plan has no use for."""
+    overrun: Spending | None = None
+    """If a limit stopped the last run short of its plan: what the folder had spent beside it."""
+    passed_over: list[str] = []
+    """The keys of pending calls that the screen went on without."""
+
+    @classmethod
+    def read(cls, stored: StoredRun) -> Self:
+        try:
+            return cls.model_validate(stored.manifest.job)
+        except ValidationError as error:
+            raise SettingsError(f"{stored.folder.manifest} is damaged: {error}") from None
+
+    def keep(self, stored: StoredRun) -> None:
+        stored.manifest.job = self.model_dump(mode="json")
+
+    def design(self, field: Field, stored: StoredRun) -> Design:
+        return Design(
+            candidates=field.candidates,
+            prompts=field.prompts,
+            strata=field.strata,
+            pairs=field.pairs,
+            identical=field.identical,
+            seed=stored.manifest.seed,
+            top_k=self.top_k,
+            validate=self.validate_on,
+            full_pass=self.full_pass,
+            min_consistency=stored.manifest.report["min_consistency"],
+            stop_below=self.stop_below,
+            pace=FEW_ROUNDS if self.few_rounds else ONLINE,
+            max_calls=self.max_calls,
+            budget=self.budget,
+            idle_usd=self.headroom_usd + self.written_off.usd,
+            idle_calls=self.written_off.calls,
+            call_usd=self.call_usd[0],
+            screener=len(self.call_usd) > 1,
+            screener_call_usd=self.call_usd[-1],
+        )
+
+
+def plan_for(session: Session, field: Field, settings: ScreenSettings) -> Plan:
+    stored, manifest = session.stored, session.stored.manifest
+    earlier = Plan.read(stored) if manifest.job else None
+    prices = [_price(session, field, judge) for judge in range(len(session.setups))]
+    plan = Plan(
+        top_k=settings.top_k,
+        validate_on=settings.validate,
+        full_pass=settings.full_pass,
+        few_rounds=settings.batch,
+        stop_below=manifest.report["min_consistency"] if settings.check else None,
+        max_calls=settings.max_calls,
+        budget=manifest.budget,
+        call_usd=[mean for mean, _ in prices],
+        headroom_usd=2 * max(worst for _, worst in prices),
+    )
+    if earlier:
+        # A screen that began in batches may be collected or finished without --batch.
+        plan.few_rounds |= earlier.few_rounds
+        plan.max_calls = plan.max_calls or earlier.max_calls
+        plan.written_off = _written_off(plan, earlier)
+    return plan
+
+
+def _written_off(plan: Plan, earlier: Plan) -> Spending:
+    """A raised limit first makes up for an overrun, or a larger plan would overrun it again."""
+    before, overrun = earlier.written_off, earlier.overrun or Spending()
+    more_usd = (plan.budget or 0) - (earlier.budget or 0)
+    more_calls = (plan.max_calls or 0) - (earlier.max_calls or 0)
+    return Spending(
+        usd=before.usd + max(min(more_usd, overrun.usd - before.usd), 0),
+        calls=before.calls + max(min(more_calls, overrun.calls - before.calls), 0),
+    )
+
+
+def _price(session: Session, field: Field, judge: int) -> tuple[float, float]:
+    """A call's mean cost and worst case. From the input alone, so that a resume finds the same."""
+    comparison = Comparison(session.stored, field.table, judge)
+    record = comparison.account.judge
+    in_batches = session.settings.batch and session.setups[judge].has_batches
+    price = record.batch_price if in_batches else record.price
+    rows = field.differing[:: len(field.differing) // _SAMPLE + 1].tolist()
+    if price is None or not rows:
+        return 0.0, 0.0
+    sizes = [request_size(*comparison.questions(row, (0,))) for row in rows]
+    output = min(OUTPUT_TOKENS, record.max_tokens)
+    mean = fmean(price.cost(Usage(size // BYTES_PER_TOKEN, output)) for size in sizes)
+    return mean, price.worst(max(sizes), record.max_tokens)
