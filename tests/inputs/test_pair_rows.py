@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from swapjudge.errors import InputError, SettingsError
 from swapjudge.inputs.layouts import NAMES, PAIR_NAMES
-from swapjudge.inputs.pair_rows import pair_of
+from swapjudge.inputs.pair_rows import as_written
 from swapjudge.inputs.problems import Problems
 from swapjudge.inputs.read import read_pairs
 from swapjudge.inputs.rows import read_rows
@@ -185,9 +185,9 @@ def test_no_rows_or_no_table_is_an_error(refusal):
 def test_other_readers_may_do_without_texts():
     rows = [{"id": 1, "Reply AB": "[[A]]", "kept": 2}]
     (one,) = read_rows(rows, {**PAIR_NAMES, "reply_ab": ()}, Problems(), note=print)
-    pair = pair_of(one, need_texts=False, used=frozenset({"reply_ab"}))
+    pair = as_written(one, judged=True, used=frozenset({"reply_ab"}))
     assert pair == Pair(
-        id="1", prompt_id="1", prompt=None, answer_a=None, answer_b=None, extra={"kept": 2}
+        id="1", prompt_id="", prompt=None, answer_a=None, answer_b=None, extra={"kept": 2}
     )
     assert one.get("reply_ab", str) == "[[A]]"
 

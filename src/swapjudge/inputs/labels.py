@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from swapjudge.inputs.columns import fold
-from swapjudge.inputs.problems import RowError, quoted
 from swapjudge.pairs import Side
 
 _NOUNS = ("", "model", "answer", "response", "output", "assistant")
@@ -12,14 +11,20 @@ _WORDS: dict[str, Side] = {
     **dict.fromkeys([*(f"{noun}a" for noun in _NOUNS), "first", "a>b", "a>>b"], "a"),
     **dict.fromkeys([*(f"{noun}b" for noun in _NOUNS), "second", "b>a", "b>>a"], "b"),
     **dict.fromkeys(["tie", "tied", "draw", "equal", "same", "a=b", "both", "neither"], "tie"),
-    **dict.fromkeys(["bothgood", "bothbad", "tie(bothbad)"], "tie"),
+    **dict.fromkeys(["bothgood", "bothbad", "tie(bothbad)", "tie(inconsistent)"], "tie"),
 }
 _SIDES: tuple[Side, Side] = ("a", "b")
+_NUMBERS = {f"{noun}{n}": side for noun in _NOUNS for n, side in enumerate(_SIDES, 1)}
 
 
 @lru_cache(maxsize=1024)
-def side_of(label: str, models: Sequence[str], columns: Sequence[str]) -> Side:
-    """`models` and `columns` are the names of A's and B's models and answer columns."""
+def side_of(
+    label: str, models: Sequence[str], columns: Sequence[str], *, numbered: bool = False
+) -> Side | None:
+    """`models` and `columns` are the names of A's and B's. None if the label names no one side.
+
+    With `numbered`, the caller makes sure that 1 is A and 2 is B.
+    """
     word = fold(label).strip("[]*.")
     sides = {_WORDS[word]} if word in _WORDS else set()
     for names in (models, columns):
@@ -27,12 +32,10 @@ def side_of(label: str, models: Sequence[str], columns: Sequence[str]) -> Side:
             side for side, name in zip(_SIDES, names, strict=True) if fold(name) == fold(label)
         }
     # Only numbered columns say what a number means: elsewhere 1 is A to some and B to others.
-    if [name[-1:] for name in columns] == ["1", "2"]:
-        numbered = {f"{noun}{n}": side for noun in _NOUNS for n, side in enumerate(_SIDES, 1)}
-        sides |= {numbered[word]} if word in numbered else set()
-    if len(sides) != 1:
-        raise RowError(
-            f"is {quoted(label)}, which does not say which side won. Write a, b or tie, "
-            "or pass `--column label=` if this column is no label"
-        )
-    return sides.pop()
+    if numbered or are_numbered(columns):
+        sides |= {_NUMBERS[word]} if word in _NUMBERS else set()
+    return sides.pop() if len(sides) == 1 else None
+
+
+def are_numbered(columns: Sequence[str]) -> bool:
+    return [name[-1:] for name in columns] == ["1", "2"]

@@ -7,7 +7,7 @@ import orjson
 from swapjudge.inputs.columns import Columns, fold
 from swapjudge.inputs.labels import side_of
 from swapjudge.inputs.layouts import PAIR_NAMES
-from swapjudge.inputs.problems import RowError
+from swapjudge.inputs.problems import RowError, quoted
 from swapjudge.inputs.rows import Row
 from swapjudge.inputs.texts import (
     as_answer,
@@ -49,20 +49,28 @@ def pair_fields(columns: Columns) -> frozenset[str]:
     return frozenset(fields - {"label"} if "chosen" in columns.key_of else fields)
 
 
-def pair_of(row: Row, *, need_texts: bool = True, used: frozenset[str] = frozenset()) -> Pair:
-    """Raises `RowError`. `used` are further fields that the caller reads, and so not extra.
+def pair_of(row: Row) -> Pair:
+    """Raises `RowError`."""
+    pair = as_written(row)
+    pair.id = pair.id or _id_of_content(pair)
+    pair.prompt_id = pair.prompt_id or content_id(pair.prompt)
+    return pair
 
-    A pair without a prompt or a prompt id is taken to be on a prompt of its own id.
+
+def as_written(row: Row, *, judged: bool = False, used: frozenset[str] = frozenset()) -> Pair:
+    """With the ids that the row gives, perhaps empty. `used` are the caller's fields, not extra.
+
+    A pair that was `judged` already needs no texts, and its label may be 1 or 2.
     """
     ranked = row.has("chosen") and not row.has("answer_a")
     sides = ("chosen", "rejected") if ranked else ("answer_a", "answer_b")
-    prompt, answer_a, answer_b = _texts(row, sides, need_texts)
+    prompt, answer_a, answer_b = _texts(row, sides, needed=not judged)
     models = (
         row.get("model_a", as_name) or ("chosen" if ranked else "A"),
         row.get("model_b", as_name) or ("rejected" if ranked else "B"),
     )
     fields = pair_fields(row.columns)
-    pair = Pair(
+    return Pair(
         id=row.get("id", as_id) or "",
         prompt_id=row.get("prompt_id", as_id) or "",
         prompt=prompt,
@@ -72,12 +80,9 @@ def pair_of(row: Row, *, need_texts: bool = True, used: frozenset[str] = frozens
         model_b=models[1],
         stratum=row.get("stratum", as_name),
         reference=row.get("reference", as_answer) or None,
-        label="a" if ranked else _label(row, models) if row.has("label") else None,
+        label="a" if ranked else _label(row, models, judged) if row.has("label") else None,
         extra=row.extra(fields | used if used else fields),
     )
-    pair.id = pair.id or _id_of_content(pair)
-    pair.prompt_id = pair.prompt_id or (pair.id if prompt is None else content_id(prompt))
-    return pair
 
 
 def _id_of_content(pair: Pair) -> str:
@@ -88,13 +93,20 @@ def _id_of_content(pair: Pair) -> str:
     return content_id(*texts, *names, extra)
 
 
-def _label(row: Row, models: tuple[str, str]) -> Side | None:
+def _label(row: Row, models: tuple[str, str], numbered: bool) -> Side | None:
     key_of = row.columns.key_of
     columns = str(key_of.get("answer_a", "a")), str(key_of.get("answer_b", "b"))
 
     def side(value: object) -> Side | None:
         label = as_id(value)
-        return None if label is None else side_of(label, models, columns)
+        if label is None:
+            return None
+        if named := side_of(label, models, columns, numbered=numbered):
+            return named
+        raise RowError(
+            f"is {quoted(label)}, which does not say which side won. Write a, b or tie, "
+            "or pass `--column label=` if this column is no label"
+        )
 
     return row.get("label", side)
 

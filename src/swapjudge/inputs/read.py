@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import chain, groupby, islice
+from itertools import chain, islice
 from typing import Any
 
 from swapjudge.errors import InputError
@@ -11,6 +11,7 @@ from swapjudge.inputs.columns import Columns
 from swapjudge.inputs.identities import Identities
 from swapjudge.inputs.layouts import NAMES, Layout, layout_of
 from swapjudge.inputs.matchups import matchup_pairs
+from swapjudge.inputs.names import NameWatch
 from swapjudge.inputs.pair_rows import pair_fields, pair_of
 from swapjudge.inputs.problems import Problems, RowError, listed, printable, quoted
 from swapjudge.inputs.rows import Row, Source, read_rows, source_name
@@ -73,8 +74,7 @@ class _Reading:
         self._identities = Identities()
         self._first_source: dict[Layout, str] = {}
         self._found_fields: set[str] = set()
-        self._own_rivals: set[str] = set()
-        self._names: set[str | None] = set()
+        self._names = NameWatch(note)
 
     def read(self, given: Given, layout: Layout | None = None) -> Iterator[Pair]:
         rows = read_rows(
@@ -117,7 +117,7 @@ class _Reading:
         for field, column in self._columns.items():
             if column and field not in self._found_fields:
                 self.problems.add(f"--column {field}={column}", "no input has such a column")
-        self._warn_of_spellings()
+        self._names.warn_of_spellings(self.shelf.answers)
         first = self._first_source
         if Layout.PAIRS in first:
             for layout in [layout for layout in first if layout is not Layout.PAIRS]:
@@ -127,12 +127,6 @@ class _Reading:
             self.problems.check()
             raise InputError("The input holds no pairs and no answers.")
         self.problems.check()
-
-    def _warn_of_spellings(self) -> None:
-        names = sorted(filter(None, self._names.union(self.shelf.answers)), key=str.casefold)
-        for _, group in groupby(names, str.casefold):
-            if len(alike := sorted(group)) > 1:
-                self._note(f"{listed(alike)} differ only in letter case, and are counted apart")
 
     def _layout(self, given: Given, head: list[Row]) -> Layout:
         rejudge = "answer_a" in self._columns
@@ -170,13 +164,8 @@ class _Reading:
                 f"model_b is {quoted(pair.model_b)}, not the baseline. In a file of pairs, "
                 "the baseline must be model_b; --baseline pairs up answer files"
             )
-        if (model := pair.model_a) == pair.model_b:
-            pair.model_a, pair.model_b = f"{model} (A)", f"{model} (B)"
-            if model not in self._own_rivals:
-                self._own_rivals.add(model)
-                self._note(f"{quoted(model)} meets itself, so its sides are marked (A) and (B)")
+        self._names.admit(pair)
         self._identities.add(pair, row)
-        self._names.update((pair.model_a, pair.model_b, pair.stratum))
         return pair
 
     def _shelve(self, row: Row, layout: Layout, model: str) -> None:

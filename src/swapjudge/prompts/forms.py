@@ -186,7 +186,7 @@ def with_pattern(form: Form, source: str) -> Form:
             "the verdict pattern needs the named groups first and second (tie is optional), as in "
             r"'Output \((?:(?P<first>a)|(?P<second>b))\)', or one group that holds the label"
         )
-    table = _PAIRWISE | _NUMBERED | _GRADES | {"FIRST": FIRST, "SECOND": SECOND}
+    table = _PAIRWISE | _NUMBERED | _GRADES | _GRADES_BACKWARDS | {"FIRST": FIRST, "SECOND": SECOND}
     if len(form.labels) > 2:
         table = _LETTERS | {str(place + 1): Verdict(place) for place in range(MAX_OPTIONS)}
     return replace(form, pattern=pattern, meaning=_lookup(table), mark="", hint=None)

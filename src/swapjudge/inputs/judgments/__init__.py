@@ -1,0 +1,1 @@
+"""Judgments that were recorded elsewhere."""

@@ -1,0 +1,63 @@
+"""A pair with what its source recorded of each order."""
+
+from dataclasses import dataclass, replace
+from enum import Enum
+from typing import NamedTuple, Self
+
+from swapjudge.calls import Reply, Verdict
+from swapjudge.inputs.problems import Place
+from swapjudge.pairs import Pair, Side
+
+_OTHER_SIDE: dict[Side | None, Side] = {"a": "b", "b": "a", "tie": "tie"}
+
+
+class Layout(Enum):
+    """Where rows disagree, as when one lacks a field, the earlier layout is the file's."""
+
+    BOTH_REPLIES = "replies in both orders"
+    GAMES = "Arena-Hard games"
+    ANNOTATIONS = "AlpacaEval annotations"
+    ONE_REPLY = "one reply a row"
+    BOTH_WINNERS = "winners in both orders"
+    BATTLES = "battles"
+
+    @property
+    def has_replies(self) -> bool:
+        return self in (Layout.BOTH_REPLIES, Layout.GAMES, Layout.ONE_REPLY)
+
+    @property
+    def one_order_a_row(self) -> bool:
+        return self in (Layout.ONE_REPLY, Layout.BATTLES)
+
+
+class Recorded(NamedTuple):
+    """One pass. With an `error` it has no verdict, whatever else it holds."""
+
+    reply: Reply | None = None
+    verdict: Verdict | None = None
+    """As the source read it."""
+    error: str | None = None
+
+
+@dataclass(slots=True)
+class Judgment:
+    pair: Pair
+    passes: tuple[Recorded | None, Recorded | None]
+    """With A shown first, and with B first. None is an order that was not asked."""
+    place: Place
+    judge: str | None = None
+    time: float | None = None
+    order_known: bool = True
+
+    def turned(self) -> Self:
+        """The same judgment, with A called B."""
+        pair = self.pair
+        pair = replace(
+            pair,
+            answer_a=pair.answer_b,
+            answer_b=pair.answer_a,
+            model_a=pair.model_b,
+            model_b=pair.model_a,
+            label=_OTHER_SIDE.get(pair.label),
+        )
+        return replace(self, pair=pair, passes=(self.passes[1], self.passes[0]))

@@ -1,0 +1,29 @@
+"""Names of models and strata that would mislead as they stand."""
+
+from collections.abc import Callable, Iterable
+from itertools import groupby
+
+from swapjudge.inputs.problems import listed, quoted
+from swapjudge.pairs import Pair
+
+
+class NameWatch:
+    def __init__(self, note: Callable[[str], None]) -> None:
+        self._note = note
+        self._own_rivals: set[str] = set()
+        self._names: set[str | None] = set()
+
+    def admit(self, pair: Pair) -> None:
+        """Tells the two sides apart where a model meets itself."""
+        if (model := pair.model_a) == pair.model_b:
+            pair.model_a, pair.model_b = f"{model} (A)", f"{model} (B)"
+            if model not in self._own_rivals:
+                self._own_rivals.add(model)
+                self._note(f"{quoted(model)} meets itself, so its sides are marked (A) and (B)")
+        self._names.update((pair.model_a, pair.model_b, pair.stratum))
+
+    def warn_of_spellings(self, others: Iterable[str] = ()) -> None:
+        names = sorted(filter(None, self._names.union(others)), key=str.casefold)
+        for _, group in groupby(names, str.casefold):
+            if len(alike := sorted(group)) > 1:
+                self._note(f"{listed(alike)} differ only in letter case, and are counted apart")
