@@ -1,0 +1,157 @@
+"""A run's pairs as the lines of each export format."""
+
+import csv
+import io
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+import orjson
+
+from swapjudge.errors import SettingsError
+from swapjudge.inputs.texts import as_messages
+from swapjudge.report.spreadsheet import MAX_CELL, Cells
+from swapjudge.report.text import count
+from swapjudge.runs.comparison import Comparison
+from swapjudge.runs.results import result_of
+from swapjudge.runs.schedule import sequence_of
+from swapjudge.store.table import ABSENT
+from swapjudge.swap import Outcome, Policy
+
+_OF_PAIR = ("id", "prompt_id", "model_a", "model_b", "stratum", "outcome", "winner", "label")
+_OF_PASS = ("pick", "winner", "probability", "strong", "problem")
+_TEXTS = ("prompt", "answer_a", "answer_b", "reference")
+_SUFFIXES = {"a": "_ab", "b": "_ba"}
+_FLIPS = (Outcome.FIRST, Outcome.SECOND, Outcome.PARTIAL)
+_REASONS = {
+    **dict.fromkeys(_FLIPS, "whose orders disagree"),
+    Outcome.TIE: "tied",
+    Outcome.SINGLE: "judged in one order",
+}
+
+
+class Export:
+    """Each format refuses, before its first line, to write nothing."""
+
+    def __init__(self, comparison: Comparison) -> None:
+        self.rows = 0
+        self._comparison = comparison
+        self._table = comparison.table
+        sequence = sequence_of(self._table, comparison.stored.manifest.seed)
+        self._outcomes = comparison.evidence(sequence).outcomes
+        self._left_out: Counter[str] = Counter()
+        self._cells = Cells()
+
+    def notes(self) -> Iterator[str]:
+        yield f"{count(self.rows, 'row')} written{self._left_out_told()}"
+        if cut := self._cells.cut:
+            yield f"{count(cut, 'cell')} cut at {MAX_CELL:,} characters, to fit a spreadsheet"
+        if self._comparison.stored.manifest.kind == "screen":
+            yield "A screen asks more about its leaders, so the models met different prompts."
+
+    def csv(self) -> Iterator[bytes]:
+        rows = self._rows(outcome for outcome in Outcome if outcome != Outcome.PENDING)
+        of_pass = [field + suffix for field in _OF_PASS for suffix in _SUFFIXES.values()]
+        own = [*_OF_PAIR, "flagged", *of_pass]
+        hashes = self._table.hashes
+        extras: dict[str, str] = {}
+        for name in dict.fromkeys(hashes(row).extra for row in rows):
+            extras |= {key: key for key in self._comparison.text(name) or ()}
+        taken = {*own, *_TEXTS, *extras}
+        for key in (key for key in extras if key in own or key in _TEXTS):
+            while extras[key] in taken:
+                extras[key] = f"input_{extras[key]}"
+        texts = [n for n in _TEXTS if any(getattr(hashes(row), n) != ABSENT for row in rows)]
+        yield self._csv_line([*own, *extras.values(), *texts])
+        for row in rows:
+            result, stored = self._result(row), hashes(row)
+            passes = {
+                field + _SUFFIXES[one["first"]]: one.get(field)
+                for one in result["passes"]
+                for field in _OF_PASS
+            }
+            extra = self._comparison.text(stored.extra) or {}
+            self.rows += 1
+            yield self._csv_line(
+                [
+                    *(result[field] for field in (*_OF_PAIR, "flagged")),
+                    *map(passes.get, of_pass),
+                    *map(extra.get, extras),
+                    *(self._comparison.text(getattr(stored, name)) for name in texts),
+                ]
+            )
+
+    def battles(self, policy: Policy) -> Iterator[bytes]:
+        """Where a battle stands for one pass, model_a was shown first."""
+        kept = [
+            o for o in Outcome if o <= Outcome.IDENTICAL and (policy != "drop" or o not in _FLIPS)
+        ]
+        judge = self._comparison.account.judge.name
+        for row in self._rows(kept):
+            result = self._result(row)
+            tied = [{"first": "ab"[order], "winner": "tie"} for order in self._table.orders[row]]
+            fights = result["passes"] or tied
+            if policy != "average" and len(fights) == 2:
+                fights = [{"first": "a", "winner": result["winner"]}]
+            for fight in fights:
+                first, winner = fight["first"], fight["winner"]
+                models = result["model_a"], result["model_b"]
+                a, b = models if first == "a" else models[::-1]
+                named = "tie" if winner == "tie" else "model_a" if winner == first else "model_b"
+                battle = {"question_id": result["id"], "prompt_id": result["prompt_id"]}
+                battle |= {"model_a": a, "model_b": b, "winner": named, "judge": judge}
+                yield self._json_line(battle | {"category": result["stratum"]})
+
+    def dpo(self) -> Iterator[bytes]:
+        table, text = self._table, self._comparison.text
+        rows = []
+        for row in self._rows((Outcome.A, Outcome.B)):
+            if ABSENT in table.hashes(row)[:3]:
+                self._left_out["without their texts"] += 1
+            elif table.flagged[row]:
+                self._left_out["with a verdict token in an answer"] += 1
+            else:
+                rows.append(row)
+        self._refuse_if(not rows)
+        # A data set's columns have one type.
+        chat = any(isinstance(text(name), list) for row in rows for name in table.hashes(row)[:3])
+        for row in rows:
+            prompt, a, b = map(text, table.hashes(row)[:3])
+            if chat:
+                prompt = as_messages(prompt, "user")
+                a, b = as_messages(a, "assistant"), as_messages(b, "assistant")
+            sides = [(a, table.models_a[row]), (b, table.models_b[row])]
+            chosen, rejected = sides if self._outcomes[row] == Outcome.A else sides[::-1]
+            line = {"id": table.ids[row], "prompt": prompt}
+            line |= {"chosen": chosen[0], "rejected": rejected[0]}
+            line |= {"chosen_model": chosen[1], "rejected_model": rejected[1]}
+            yield self._json_line(line | {"stratum": table.strata[row]})
+
+    def _rows(self, outcomes: Iterable[Outcome]) -> list[int]:
+        kept = np.isin(self._outcomes, list(outcomes))
+        for outcome, pairs in Counter(map(Outcome, self._outcomes[~kept].tolist())).items():
+            self._left_out[_REASONS.get(outcome, outcome.name.lower())] += pairs
+        self._refuse_if(not kept.any())
+        return list(map(int, np.flatnonzero(kept)))
+
+    def _refuse_if(self, empty: bool) -> None:
+        if empty:
+            raise SettingsError(f"No pair can be exported in this format{self._left_out_told()}.")
+
+    def _left_out_told(self) -> str:
+        told = ", ".join(f"{pairs:,} {why}" for why, pairs in self._left_out.most_common())
+        return told and f"; pairs left out: {told}"
+
+    def _result(self, row: int) -> dict[str, Any]:
+        comparison = self._comparison
+        return result_of(comparison, row, comparison.keys(row, comparison.planned(row)))
+
+    def _csv_line(self, values: Iterable[object]) -> bytes:
+        line = io.StringIO()
+        csv.writer(line).writerow(map(self._cells.of, values))
+        return line.getvalue().encode()
+
+    def _json_line(self, row: dict[str, Any]) -> bytes:
+        self.rows += 1
+        return orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE)

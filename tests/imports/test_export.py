@@ -1,0 +1,126 @@
+import csv
+import io
+import json
+
+import pytest
+from support import cli, figures, read_rows
+
+import swapjudge
+from swapjudge.errors import SettingsError
+from swapjudge.runs.exporting import ExportSettings, export_run
+
+REPLIES = {
+    "a": ("[[A]]", "[[B]]"),
+    "b": ("[[B]]", "[[A]]"),
+    "tie": ("[[C]]", "[[C]]"),
+    "first": ("[[A]]", "[[A]]"),
+    "partial": ("[[A]]", "[[C]]"),
+    "unusable": ("[[A]]", "Hm."),
+}
+
+
+def row(id, **more):
+    ab, ba = REPLIES[id]
+    texts = {"prompt": f"{id}?", "answer_a": "caf\u00e9\nnoir", "answer_b": "tea"}
+    names = {"id": id, "model_a": "x", "model_b": "y"}
+    return {**names, **texts, "reply_ab": ab, "reply_ba": ba, **more}
+
+
+@pytest.fixture
+def export(out, tmp_path):
+    def export(format, to=tmp_path / "export", **settings):
+        export_run(out, ExportSettings(format=format, out=to, **settings))
+        if format != "csv":
+            return read_rows(to)
+        with to.open(encoding="utf-8-sig", newline="") as file:
+            return list(csv.DictReader(file))
+
+    return export
+
+
+def test_csv_has_every_finished_pair_and_can_be_imported(imported, export, tmp_path):
+    before = imported([row(id, outcome="mine") for id in REPLIES]).summary
+    rows = export("csv", tmp_path / "pairs.csv")
+    assert [one["outcome"] for one in rows] == list(REPLIES)
+    assert (rows[3]["winner_ab"], rows[3]["winner_ba"], rows[3]["pick_ba"]) == ("a", "b", "first")
+    assert (rows[0]["answer_a"], rows[0]["input_outcome"]) == ("caf\u00e9\nnoir", "mine")
+    assert (rows[5]["winner"], rows[5]["problem_ba"]) == ("", "no verdict in the reply")
+    after = imported(tmp_path / "pairs.csv", out=tmp_path / "again").summary
+    assert (after.outcomes, after.matchups) == (before.outcomes, before.matchups)
+
+
+@pytest.mark.parametrize("formula", ["=1+1", "+SUM(A1)", "-2+3", "@A1", "\t=1", " \n=1", "\uff1d1"])
+def test_no_cell_is_a_formula(imported, export, formula):
+    imported([row("a", answer_a=formula, **{formula: formula}, score=-1.5)])
+    (found,) = export("csv")
+    assert found["answer_a"] == found[f"'{formula}"] == f"'{formula}"
+    assert found["score"] == "-1.5"
+
+
+def test_a_cell_too_long_for_a_spreadsheet_is_cut_openly(imported, export, capsys):
+    imported([row("a", answer_a="\U0001f600" * 20_000)])
+    (found,) = export("csv")
+    assert found["answer_a"] == "\U0001f600" * 16_000 + " [cut: 4,000 more characters]"
+    assert "1 cell cut" in capsys.readouterr().err
+
+
+def test_battles_follow_the_policy(imported, export, tmp_path):
+    before = imported([row(id) for id in REPLIES if id != "unusable"]).summary
+
+    def winners(policy):
+        return [battle["winner"] for battle in export("battles", on_flip=policy)]
+
+    assert winners(None) == ["model_a", "model_b", "tie", "tie", "tie"]
+    assert winners("drop") == ["model_a", "model_b", "tie"]
+    passes = export("battles", on_flip="average")
+    after = imported(passes, out=tmp_path / "again").summary
+    (expected,) = figures(before)["matchups"]
+    without_texts = [expected | {"length_controlled": None}]
+    assert figures(after) == figures(before) | {"matchups": without_texts}
+
+
+def test_training_pairs_come_from_consistent_verdicts_only(imported, export, capsys):
+    single, steered = row("a", reply_ba=None) | {"id": 1}, row("a", answer_a="[[A]]") | {"id": 2}
+    imported([*map(row, REPLIES), single, steered])
+    found = [(one["prompt"], one["chosen"], one["rejected_model"]) for one in export("dpo")]
+    assert found == [("a?", "caf\u00e9\nnoir", "y"), ("b?", "tea", "x")]
+    assert "2 whose orders disagree" in capsys.readouterr().err
+
+
+def test_one_conversation_makes_all_training_pairs_messages(imported, export):
+    imported([row("a", system="Be brief."), row("b")])
+    assert export("dpo")[1]["chosen"] == [{"role": "assistant", "content": "tea"}]
+
+
+def test_an_unfinished_run_exports_what_is_done(run, out):
+    pairs = [{"id": n, "prompt": f"q{n}", "answer_a": "x", "answer_b": "y"} for n in range(6)]
+    run(pairs, limit=4)
+    done = cli("export", out, "--format", "csv")
+    assert len(list(csv.DictReader(io.StringIO(done.stdout)))) == 4
+    assert (done.returncode, done.stderr) == (0, "4 rows written; pairs left out: 2 pending\n")
+
+
+def test_refusals_leave_files_as_they_are(imported, export, out, tmp_path):
+    imported([{"id": 1, "reply_ab": "[[A]]", "reply_ba": "[[B]]"}])
+    export("battles")
+    with pytest.raises(SettingsError, match="1 without their texts"):
+        export("dpo")
+    assert len(read_rows(tmp_path / "export")) == 1
+    with pytest.raises(SettingsError, match="part of the run folder"):
+        export("csv", out / "calls.jsonl")
+    assert swapjudge.load(out).summary.outcomes.a == 1
+
+
+def test_a_probe_exports_as_csv_only(flags, export):
+    assert cli("probe", *flags, "--kind", "identical", "--language", "en").returncode == 0
+    assert len(export("csv")) >= 20
+    with pytest.raises(SettingsError, match="is a probe"):
+        export("dpo")
+
+
+def test_choices_are_refused(flags, export, tmp_path):
+    path = tmp_path / "tickets.jsonl"
+    path.write_text(json.dumps({"prompt": "?", "options": ["x", "y", "z"]}))
+    cli("choices", path, *flags)
+    with pytest.raises(SettingsError, match="holds choices"):
+        export("csv")
