@@ -1,0 +1,79 @@
+"""The pairs that two runs have in common, with their evidence row for row."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable
+from dataclasses import replace
+
+import numpy as np
+
+from swapjudge.evidence import Bools, Evidence, Ints
+from swapjudge.store.table import ABSENT, PairTable
+
+
+class Matches:
+    """By id and models where the texts do not gainsay that; the rest by their texts.
+
+    Either may hold with A and B the other way round.
+    """
+
+    def __init__(self, before: PairTable, after: PairTable, *, by_id: bool) -> None:
+        self._tables = before, after
+        self._partner = np.full(len(before), -1)
+        self._turned = np.zeros(len(before), dtype=bool)
+        self._taken = np.zeros(len(after), dtype=bool)
+        self._edited: set[int] = set()
+        for key in (_identity, _texts) if by_id else (_texts,):
+            for turned in (False, True):
+                self._match(key, turned)
+        found = np.flatnonzero(self._partner >= 0).tolist()
+        found.sort(key=lambda row: _identity(before, row, False))  # whatever the input's order
+        self.before: Ints = np.array(found, dtype=np.intp)
+        self.after: Ints = self._partner[self.before]
+        self.turned: Bools = self._turned[self.before]
+        self.other_texts = len(self._edited.difference(found))
+
+    def _match(self, key: Callable[[PairTable, int, bool], Hashable], turned: bool) -> None:
+        before, after = self._tables
+        open_rows = np.flatnonzero(self._partner < 0).tolist()
+        free: dict[Hashable, list[int]] = defaultdict(list)
+        for row in np.flatnonzero(~self._taken)[::-1].tolist() if open_rows else ():
+            if (name := key(after, row, turned)) is not None:
+                free[name].append(row)
+        for row in open_rows:
+            if not (rows := free.get(key(before, row, False))):
+                continue
+            texts = zip(_hashes(before, row, False), _hashes(after, rows[-1], turned), strict=True)
+            if any(old != new and ABSENT not in (old, new) for old, new in texts):
+                self._edited.add(row)
+                continue
+            partner = self._partner[row] = rows.pop()
+            self._turned[row], self._taken[partner] = turned, True
+
+    def aligned(self, before: Evidence, after: Evidence) -> tuple[Evidence, Evidence, int]:
+        """Both with the earlier run's sides and the later run's labels; and how many differed."""
+        old, new, turned = before.select(self.before), after.select(self.after), self.turned
+        label = np.where(turned, 1 - new.label, new.label)
+        relabelled = int(np.count_nonzero(np.abs(label - old.label) > 0))
+        # A run that lacks the prompts may not know that two pairs share one.
+        cluster = min(old.cluster, new.cluster, key=lambda prompts: len(np.unique(prompts)))
+        old = replace(old, label=np.where(np.isnan(label), old.label, label), cluster=cluster)
+        swapped = {
+            field: np.where(turned[:, None], getattr(new, field)[:, ::-1], getattr(new, field))
+            for field in ("passes", "probability", "strong")
+        }
+        return old, replace(old, identical=new.identical, **swapped), relabelled
+
+
+def _identity(table: PairTable, row: int, turned: bool) -> tuple[str, str, str]:
+    a, b = table.models_a[row], table.models_b[row]
+    return (table.ids[row], b, a) if turned else (table.ids[row], a, b)
+
+
+def _hashes(table: PairTable, row: int, turned: bool) -> tuple[bytes, bytes, bytes]:
+    prompt, a, b, *_ = table.hashes(row)
+    return (prompt, b, a) if turned else (prompt, a, b)
+
+
+def _texts(table: PairTable, row: int, turned: bool) -> bytes | None:
+    hashes = _hashes(table, row, turned)
+    return None if ABSENT in hashes else b"".join(hashes)
