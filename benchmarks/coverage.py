@@ -20,6 +20,7 @@ SCENARIOS = {
     "300, probabilities": {"prompts": 300, "probabilities": True},
     "50 x 20 pairs": {"prompts": 50, "per_prompt": 20},
     "80 x 1 to 20 pairs": {"prompts": 80, "per_prompt": range(1, 21)},
+    "300 x 5 pairs": {"prompts": 300, "per_prompt": 5},
     "30 prompts": {"prompts": 30},
     "10 prompts": {"prompts": 10},
     "20, win rate 0.9": {"prompts": 20, "lead": 1.45},
@@ -76,7 +77,7 @@ def main() -> None:
     show("mean error", errors)
     power = {
         f"{0.5 + difference:.2f}": {
-            policy: simulation.achieved_power(0, 2000, difference, 0.8, policy)
+            policy: simulation.achieved_power(0, RUNS, difference, 0.8, policy)
             for policy in ("tie", "drop")
         }
         for difference in (0.03, 0.05, 0.1, 0.2, 0.3)

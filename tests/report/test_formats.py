@@ -1,4 +1,5 @@
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ from rich.cells import cell_len
 from stats.simulation import evidence_of, one_order, tournament, unlabelled
 
 from swapjudge.report.markdown import to_markdown
-from swapjudge.report.summary import Cost
+from swapjudge.report.summary import Cost, Matchup, Summary
 from swapjudge.report.terminal import print_summary
 
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -77,6 +78,22 @@ def test_a_large_run_fits_80_columns_and_says_what_it_leaves_out():
     assert "…" not in output
     words = " ".join(output.split())
     assert all(note in words for note in ("95 more matchups", "5 more models", "20 more strata"))
+
+
+def test_candidates_get_corrected_rates_beside_raw_ones():
+    evidence = tournament(0, [1, 0, 0], 200, bias=1)
+    summary = summary_of(evidence.select(evidence.model[:, 1] == 2))
+    words = " ".join(printed(print_summary, summary).split())
+    for m in summary.matchups:
+        rates = (f"{rate.value:.1%}" for rate in (m.raw, m.calibrated, m.label_corrected))
+        assert " ".join([m.model_a, *rates]) in words
+
+
+def test_the_manual_names_every_key_of_the_summary():
+    manual = (Path(__file__).parents[2] / "docs" / "report.md").read_text(encoding="utf-8")
+    assert [
+        key for key in Summary.model_fields | Matchup.model_fields if f"`{key}`" not in manual
+    ] == []
 
 
 def test_win_rates_that_position_may_explain_are_marked():

@@ -1,3 +1,4 @@
+import inspect
 import subprocess
 import sys
 
@@ -6,6 +7,23 @@ import pytest
 
 from swapjudge import stats
 from swapjudge.errors import InputError
+
+
+def test_the_public_names_and_their_arguments_are_pinned():
+    planning = "consistency policy alpha power"
+    public = {name: getattr(stats, name) for name in stats.__all__}
+    assert list(public.pop("Estimate").model_fields) == ["value", "low", "high"]
+    assert {name: " ".join(inspect.signature(f).parameters) for name, f in public.items()} == {
+        "bradley_terry": "model_a model_b scores prompts weights a_first",
+        "calibrate": "scores targets method",
+        "corrected_win_rate": "scores truth prompts",
+        "detectable_difference": f"pairs {planning}",
+        "kappa": "scores labels prompts",
+        "length_controlled_win_rate": "scores length_a length_b prompts",
+        "pairs_needed": f"difference {planning}",
+        "swap_test": "ab ba prompts",
+        "win_rate": "scores prompts weights",
+    }
 
 
 def test_lists_and_series_serve_alike_and_missing_scores_are_left_out():
