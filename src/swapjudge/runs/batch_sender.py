@@ -28,6 +28,7 @@ class BatchSender(Sender):
     def carrier_for(
         self, setup: Setup, settings: SendSettings, budget: Budget, online: Carrier, scratch: Path
     ) -> Carrier:
+        self._progress.is_steady = False
         judge = self._endpoint(setup)
         for words in self._ledger.batches.concessions.get(self._account.judge.fingerprint, ()):
             judge.dialect.adapt(words)

@@ -31,6 +31,8 @@ class Progress:
         self.total = self.done = 0
         self.calls = self.errors = 0
         self.swapped = self.consistent = 0
+        self.is_steady = True
+        """Whether the rate so far says when the run will end. With batches it does not."""
         self.detail: Callable[[], RenderableType] | None = None
         """Shown under the progress line on a terminal."""
         self._console = _Console(stderr=True, quiet=quiet, highlight=False)
@@ -94,7 +96,7 @@ class Progress:
             self._history.popleft()
         then, calls, done = self._history[0]
         parts = [f"{self.done:,} of {self.total:,} {self.unit}"]
-        if self.done > done and now > then:
+        if self.is_steady and self.done > done and now > then:
             rate = (self.calls - calls) / (now - then)
             left = max(self.total - self.done, 0) * (now - then) / (self.done - done)
             parts += [f"{rate:,.1f} calls/s", f"{timedelta(seconds=round(left))} left"]

@@ -8,6 +8,8 @@ from swapjudge.engine.batch.carrier import BatchCarrier
 from swapjudge.engine.batch.contract import Books
 from swapjudge.engine.contract import GRACE, Call, Carrier, Stop
 
+_WATCH_SECONDS = 0.1
+
 
 class Handover:
     def __init__(self, batches: BatchCarrier, online: Carrier, books: Books) -> None:
@@ -29,8 +31,8 @@ class Handover:
         async with self._online.open(), AsyncExitStack() as afterwards, self._batches.open():
             forwarding = asyncio.create_task(self._forward())
             afterwards.push_async_callback(lambda: forwarding)
+            afterwards.callback(asyncio.create_task(self._watch()).cancel)
             yield
-            self._share_stop()
 
     async def submit(self, calls: Sequence[Call]) -> bool:
         batched = [call for call in calls if self._books.is_batched(call.key)]
@@ -55,6 +57,12 @@ class Handover:
             self.stop(Stop("failed", f"Unexpected error: {bug!r}"), GRACE)
             raise
         self._share_stop()
+
+    async def _watch(self) -> None:
+        """The engine may stop by itself after the last call was handed to it."""
+        while not self._batches.stopped:
+            await asyncio.sleep(_WATCH_SECONDS)
+            self._share_stop()
 
     async def _send(self, calls: Sequence[Call]) -> None:
         await self._online.submit(calls)

@@ -153,9 +153,13 @@ class Submitter:
         try:
             mark = await desk.api.prepare(file)
         except Refused as refusal:
-            if refusal.status != 413:
+            if refusal.status == 413:
+                self.refused(len(calls), refusal.status, refusal.payload, refusal)
+            elif refusal.status in (404, 405):
+                reason = f"{desk.api.judge} seems to have no batch API: {refusal}"
+                desk.halt(Stop("failed", reason, needs_change=True))
+            else:
                 raise
-            self.refused(len(calls), refusal.status, refusal.payload, refusal)
             return
         # Another judge may have taken the money during the upload.
         if not desk.budget.hold(usd, len(calls)):
