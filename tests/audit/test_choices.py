@@ -92,8 +92,15 @@ def test_a_function_returns_an_option_or_its_index(choices, tmp_path, options):
         assert read_rows(out / "results.jsonl")[0]["decision"] == decision
 
 
-def test_an_odd_number_of_options_reversed_is_warned_of(choices):
-    assert "--order rotations" in choices(marked_rows(3, size=3)).summary.warnings[0]
+def test_a_liking_for_the_middle_survives_reversal_with_a_warning(choices):
+    def central(prompt, *options):
+        return min(options[1:3])
+
+    summary = choices(TICKETS, judge=central).summary
+    assert summary.changed == 0
+    assert "--order rotations" in summary.warnings[0]
+    rotated = choices(TICKETS, judge=central, order="rotations").summary
+    assert (rotated.changed, rotated.warnings, rotated.passed) == (24, [], False)
 
 
 @pytest.mark.parametrize(

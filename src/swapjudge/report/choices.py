@@ -46,7 +46,7 @@ def summarize_choices(
         rows,
         "row",
         sentences=list(_sentences(whole, places, picks.design)) if whole.judged else [],
-        warnings=list(_warnings(places)),
+        warnings=list(_warnings(places, picks.design)),
         gates=[
             _at_least("consistency", "Consistency", consistency, settings.min_consistency),
             bias_gate(sum(place.favoured for place in places), has_data=bool(places)),
@@ -70,6 +70,8 @@ def _sentences(whole: Stability, places: list[Position], design: Design) -> Iter
     favoured = [f"{place.position} of {place.options}" for place in places if place.favoured]
     if favoured:
         yield f"The judge favours position {names(favoured)}."
+    elif design == "reversed":
+        yield "Neither end of the list is clearly favoured."
     else:
         yield "No position is clearly favoured."
     if accuracy := whole.accuracy:
@@ -82,11 +84,11 @@ def _sentences(whole: Stability, places: list[Position], design: Design) -> Iter
         yield f"Asked once, the judge is {point(accuracy.original)} right; {kept}."
 
 
-def _warnings(places: list[Position]) -> Iterator[str]:
-    if any(place.p is None for place in places):
+def _warnings(places: list[Position], design: Design) -> Iterator[str]:
+    if design == "reversed" and any(place.options > 2 for place in places):
         yield (
-            "Reversing an odd number of options leaves the middle one in place, so a liking for "
-            "the middle passes for a stable decision. --order rotations tests it."
+            "Reversing keeps the middle options in the middle, so a liking for the middle or for "
+            "both ends can pass for a stable decision. --order rotations tests it."
         )
 
 
