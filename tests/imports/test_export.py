@@ -1,9 +1,8 @@
 import csv
 import io
-import json
 
 import pytest
-from support import cli, figures, read_rows
+from support import cli, figures, read_rows, write_rows
 
 import swapjudge
 from swapjudge.errors import SettingsError
@@ -119,8 +118,24 @@ def test_a_probe_exports_as_csv_only(flags, export):
 
 
 def test_choices_are_refused(flags, export, tmp_path):
-    path = tmp_path / "tickets.jsonl"
-    path.write_text(json.dumps({"prompt": "?", "options": ["x", "y", "z"]}))
+    path = write_rows(tmp_path / "tickets.jsonl", [{"prompt": "?", "options": ["x", "y", "z"]}])
     cli("choices", path, *flags)
     with pytest.raises(SettingsError, match="holds choices"):
         export("csv")
+
+
+def test_a_screen_exports_the_pairs_that_it_asked_about(flags, export, out, tmp_path):
+    answers = [
+        {"id": n, "prompt": f"q{n}", "model": model, "answer": f"{model} says {n}"}
+        for model in ("base", "p", "q", "r", "s")
+        for n in range(60)
+    ]
+    path = write_rows(tmp_path / "answers.jsonl", answers)
+    assert cli("screen", path, "--baseline", "base", "--top-k", 2, *flags).returncode == 0
+    results = read_rows(out / "results.jsonl")
+    fields = ("id", "model_a", "outcome", "stage")
+    assert [[one[field] for field in fields] for one in export("csv")] == [
+        [one[field] or "" for field in fields] for one in results
+    ]
+    assert len(export("battles", on_flip="tie")) == len(results)
+    assert len(export("dpo")) == sum(one["outcome"] in ("a", "b") for one in results)

@@ -13,9 +13,7 @@ from swapjudge.errors import SettingsError
 from swapjudge.inputs.texts import as_messages
 from swapjudge.report.spreadsheet import MAX_CELL, Cells
 from swapjudge.report.text import count
-from swapjudge.runs.comparison import Comparison
-from swapjudge.runs.results import result_of
-from swapjudge.runs.schedule import sequence_of
+from swapjudge.runs.finished_pairs import Finished
 from swapjudge.store.table import ABSENT
 from swapjudge.swap import Outcome, Policy
 
@@ -34,12 +32,11 @@ _REASONS = {
 class Export:
     """Each format refuses, before its first line, to write nothing."""
 
-    def __init__(self, comparison: Comparison) -> None:
+    def __init__(self, finished: Finished) -> None:
         self.rows = 0
-        self._comparison = comparison
-        self._table = comparison.table
-        sequence = sequence_of(self._table, comparison.stored.manifest.seed)
-        self._outcomes = comparison.evidence(sequence).outcomes
+        self._comparison, self._outcomes, self._result = finished
+        self._table = self._comparison.table
+        self._is_screen = self._comparison.stored.manifest.kind == "screen"
         self._left_out: Counter[str] = Counter()
         self._cells = Cells()
 
@@ -47,13 +44,14 @@ class Export:
         yield f"{count(self.rows, 'row')} written{self._left_out_told()}"
         if cut := self._cells.cut:
             yield f"{count(cut, 'cell')} cut at {MAX_CELL:,} characters, to fit a spreadsheet"
-        if self._comparison.stored.manifest.kind == "screen":
+        if self._is_screen:
             yield "A screen asks more about its leaders, so the models met different prompts."
 
     def csv(self) -> Iterator[bytes]:
         rows = self._rows(outcome for outcome in Outcome if outcome != Outcome.PENDING)
         of_pass = [field + suffix for field in _OF_PASS for suffix in _SUFFIXES.values()]
-        own = [*_OF_PAIR, "flagged", *of_pass]
+        of_pair = [*_OF_PAIR, "flagged", *(("stage", "judge") if self._is_screen else ())]
+        own = [*of_pair, *of_pass]
         hashes = self._table.hashes
         extras: dict[str, str] = {}
         for name in dict.fromkeys(hashes(row).extra for row in rows):
@@ -75,7 +73,7 @@ class Export:
             self.rows += 1
             yield self._csv_line(
                 [
-                    *(result[field] for field in (*_OF_PAIR, "flagged")),
+                    *(result[field] for field in of_pair),
                     *map(passes.get, of_pass),
                     *map(extra.get, extras),
                     *(self._comparison.text(getattr(stored, name)) for name in texts),
@@ -87,13 +85,13 @@ class Export:
         kept = [
             o for o in Outcome if o <= Outcome.IDENTICAL and (policy != "drop" or o not in _FLIPS)
         ]
-        judge = self._comparison.account.judge.name
         for row in self._rows(kept):
             result = self._result(row)
             tied = [{"first": "ab"[order], "winner": "tie"} for order in self._table.orders[row]]
             fights = result["passes"] or tied
             if policy != "average" and len(fights) == 2:
                 fights = [{"first": "a", "winner": result["winner"]}]
+            judge = result["judge"] if self._is_screen else self._comparison.account.judge.name
             for fight in fights:
                 first, winner = fight["first"], fight["winner"]
                 models = result["model_a"], result["model_b"]
@@ -131,7 +129,9 @@ class Export:
     def _rows(self, outcomes: Iterable[Outcome]) -> list[int]:
         kept = np.isin(self._outcomes, list(outcomes))
         for outcome, pairs in Counter(map(Outcome, self._outcomes[~kept].tolist())).items():
-            self._left_out[_REASONS.get(outcome, outcome.name.lower())] += pairs
+            unasked = self._is_screen and outcome == Outcome.PENDING
+            reason = "not asked" if unasked else _REASONS.get(outcome, outcome.name.lower())
+            self._left_out[reason] += pairs
         self._refuse_if(not kept.any())
         return list(map(int, np.flatnonzero(kept)))
 
@@ -142,10 +142,6 @@ class Export:
     def _left_out_told(self) -> str:
         told = ", ".join(f"{pairs:,} {why}" for why, pairs in self._left_out.most_common())
         return told and f"; pairs left out: {told}"
-
-    def _result(self, row: int) -> dict[str, Any]:
-        comparison = self._comparison
-        return result_of(comparison, row, comparison.keys(row, comparison.planned(row)))
 
     def _csv_line(self, values: Iterable[object]) -> bytes:
         line = io.StringIO()

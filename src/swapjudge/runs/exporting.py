@@ -4,19 +4,18 @@ import codecs
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Literal
 
 from swapjudge.errors import SettingsError, inert
-from swapjudge.runs.comparison import Comparison
 from swapjudge.runs.export_formats import Export
+from swapjudge.runs.finished_pairs import finished_pairs
 from swapjudge.runs.offline import read_run
 from swapjudge.runs.progress import Progress
 from swapjudge.runs.settings import Settings, setting
 from swapjudge.store.folder import RunFolder, replacing
 from swapjudge.store.stored import StoredRun
-from swapjudge.store.table import PairTable
 from swapjudge.swap import Policy
 
 
@@ -38,9 +37,10 @@ def export_run(path: str | os.PathLike[str], settings: ExportSettings) -> int:
     """Returns the number of rows written."""
     if settings.on_flip and settings.format != "battles":
         raise SettingsError("--on-flip goes with --format battles.")
-    with read_run(path) as stored:
+    with ExitStack() as stack:
+        stored = stack.enter_context(read_run(path))
         _check_kind(stored, settings.format)
-        export = Export(Comparison(stored, PairTable.read(stored.folder.pairs)))
+        export = Export(stack.enter_context(finished_pairs(stored)))
         if settings.format == "battles":
             lines = export.battles(settings.on_flip or stored.manifest.report["on_flip"])
         else:
