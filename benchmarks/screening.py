@@ -16,7 +16,8 @@ from pathlib import Path
 import numpy as np
 
 from swapjudge.screening.design import FEW_ROUNDS, Design
-from swapjudge.screening.replay import replay, simulate
+from swapjudge.screening.replay import look_up, replay, simulate
+from swapjudge.screening.rule import Screen
 
 MATRIX = Path(__file__).parents[2] / "shared" / "data" / "ko_arena_hard" / "matrix.csv.gz"
 FIRST_SCORE = {"A>>B": 1, "A>B": 1, "A=B": 0.5, "B>A": 0, "B>>A": 0}
@@ -145,6 +146,28 @@ def recorded_trials(field, seeds, **settings):
     return averaged([outcome(field, replay(design, field.scores)) for design in designs])
 
 
+def calls_of(design, scores):
+    """The calls that a screen asks for, as indices into `scores.flat`."""
+    screen, asked = Screen(design), []
+    while screen.round:
+        calls = screen.round.calls
+        cells = calls.candidate, calls.prompt, calls.b_first.astype(int)
+        asked.append(np.ravel_multi_index(cells, scores.shape))
+        screen.record(look_up(calls, scores))
+    return np.concatenate(asked)
+
+
+def cost_of_late_calls(field, seeds, late):
+    """The share of calls in vain, if so many are passed over and only come at the very end."""
+    shares = []
+    for seed in seeds:
+        design, guessed = field.design(seed), field.scores.copy()
+        needed = calls_of(design, field.scores)
+        guessed.flat[np.random.default_rng(seed).choice(needed, late, replace=False)] = np.nan
+        shares.append(len(np.setdiff1d(calls_of(design, guessed), needed)) / len(needed))
+    return {"in vain": np.mean(shares), "at most": max(shares)}
+
+
 def outcome(field, result):
     rates = field.full_swap()
     return {
@@ -186,6 +209,8 @@ def compare_on_recorded(field, seeds):
         show("  found at equal calls by", others)
     show("--full-pass", recorded_trials(field, seeds, full_pass=True))
     show("--batch", recorded_trials(field, seeds, pace=FEW_ROUNDS))
+    for late in (1, 40):
+        show(f"{late} late", cost_of_late_calls(field, seeds, late))
     show("no strata", recorded_trials(replace(field, strata=None), seeds))
     for count in (1, 4, 10):
         show(f"without the best {count}", recorded_trials(field.without_best(count), seeds))

@@ -311,6 +311,13 @@ def test_a_budget_follows_real_prices_not_the_estimate(price):
     assert result.full_swap_usd == pytest.approx(price * scores.size, rel=0.01)
 
 
+def test_validation_shrinks_to_its_share_once_the_check_shows_a_dearer_price():
+    design, scores = field(budget=12.0, call_usd=0.001)
+    result, _ = drive(design, np.broadcast_to(scores[0], scores.shape), price=0.015)
+    assert result.status == "complete" and result.usd <= 12
+    assert result.stage_calls["screen"] > result.stage_calls["validate"] >= 0.3 * result.calls
+
+
 def test_a_main_judge_far_dearer_than_estimated_ends_on_the_budget():
     design, scores = field(budget=10.0, call_usd=0.01, screener=True, screener_call_usd=0.001)
     result, _ = drive(design, scores, cheap_scores=scores, price=0.1, cheap_price=0.001)

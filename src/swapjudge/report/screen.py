@@ -57,6 +57,7 @@ def summarize_screen(
         "valid": screen.valid,
         "matchups": matchups,
         "ratings": [],
+        "calibration": fair.calibration if validated else None,
         "strata": [stratum for stratum in fair.strata if validated and stratum.pairs.total],
         "gates": checks,
         "passed": all(gate.passed for gate in checks),

@@ -63,7 +63,8 @@ def _run(summary: Summary, table: Table, screening_judge: str | None) -> Table:
     """A screen's pairs are no sample, so they are counted and nothing more."""
     lines = [row for row in table.rows if row[0] not in ("pairs", "outcomes")]
     counts = ", ".join(f"{n:,} {kind}" for kind, n in summary.pairs if n and kind != "total")
-    screener = [("screened by", name(screening_judge))] if screening_judge else []
+    screened_by = "another prompt" if screening_judge == summary.judge else name(screening_judge)
+    screener = [("screened by", screened_by)] if screening_judge else []
     return replace(table, rows=[lines[0], *screener, ("pairs", counts or MISSING), *lines[1:]])
 
 

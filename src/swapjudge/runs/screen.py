@@ -1,6 +1,7 @@
 """`swapjudge screen`: find the best of many candidates for a small share of the calls."""
 
 from collections.abc import Sequence
+from math import ceil
 
 from swapjudge.engine.contract import Stop
 from swapjudge.errors import InputError, SettingsError
@@ -43,7 +44,7 @@ def run_screen(sources: Sequence[Source], settings: ScreenSettings) -> Result[Sc
         plan.passed_over = sorted(key.hex() for key in walk.guessed)
         plan.overrun = _beside(walk) if is_limited else None
         plan.keep(stored)
-        stop = _ending(walk, stop)
+        stop = _ending(walk, stop and _with_remedy(stop, plan))
         session.conclude(stop)
         return publish_screen(walk, stop, _warnings(stored, plan))
 
@@ -108,6 +109,19 @@ def _beside(walk: Walk) -> Spending:
         usd=ledger.usd + ledger.unconfirmed_usd - walk.screen.result().usd,
         calls=sum(account.replies for account in ledger.accounts) - walk.calls,
     )
+
+
+def _with_remedy(stop: Stop, plan: Plan) -> Stop:
+    """Limits that are sure to finish the plan, though it may reuse some of what went beside it."""
+    if plan.overrun is None:
+        return stop
+    limits = []
+    if plan.max_calls and (calls := plan.overrun.calls - plan.written_off.calls) > 0:
+        limits.append(f"--max-calls {plan.max_calls + calls}")
+    if plan.budget and (usd := plan.overrun.usd - plan.written_off.usd) > 1e-6:
+        limits.append(f"--budget {ceil((plan.budget + usd) * 100) / 100:.2f}")
+    remedy = f" With {' '.join(limits)}, calls that were lost or went unused are made up for."
+    return stop._replace(reason=stop.reason + remedy * bool(limits))
 
 
 def _ending(walk: Walk, stop: Stop | None) -> Stop | None:

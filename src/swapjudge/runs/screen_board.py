@@ -1,6 +1,6 @@
 """What a screen tells while it goes: its stage, and the live standings."""
 
-from rich.console import RenderableType
+from rich.console import Group, RenderableType
 from rich.table import Table as RichTable
 from rich.text import Text
 
@@ -58,4 +58,4 @@ def _grid(table: Table) -> RenderableType:
         grid.add_column(heading, justify="left" if place < table.names else "right", no_wrap=True)
     for row in table.rows:
         grid.add_row(*map(Text, row))
-    return grid
+    return Group(Text(), grid)  # the bar above does not end its line

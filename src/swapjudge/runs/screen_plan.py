@@ -82,12 +82,14 @@ class Plan(BaseModel):
 def plan_for(session: Session, field: Field, settings: ScreenSettings) -> Plan:
     stored, manifest = session.stored, session.stored.manifest
     earlier = Plan.read(stored) if manifest.job else None
-    prices = [_price(session, field, judge) for judge in range(len(session.setups))]
+    # A screen that began in batches may be collected or finished without --batch.
+    batch = settings.batch or bool(earlier and earlier.few_rounds)
+    prices = [_price(session, field, judge, batch) for judge in range(len(session.setups))]
     plan = Plan(
         top_k=settings.top_k,
         validate_on=settings.validate,
         full_pass=settings.full_pass,
-        few_rounds=settings.batch,
+        few_rounds=batch,
         stop_below=manifest.report["min_consistency"] if settings.check else None,
         max_calls=settings.max_calls,
         budget=manifest.budget,
@@ -95,8 +97,6 @@ def plan_for(session: Session, field: Field, settings: ScreenSettings) -> Plan:
         headroom_usd=2 * max(worst for _, worst in prices),
     )
     if earlier:
-        # A screen that began in batches may be collected or finished without --batch.
-        plan.few_rounds |= earlier.few_rounds
         plan.max_calls = plan.max_calls or earlier.max_calls
         plan.written_off = _written_off(plan, earlier)
     return plan
@@ -113,12 +113,11 @@ def _written_off(plan: Plan, earlier: Plan) -> Spending:
     )
 
 
-def _price(session: Session, field: Field, judge: int) -> tuple[float, float]:
+def _price(session: Session, field: Field, judge: int, batch: bool) -> tuple[float, float]:
     """A call's mean cost and worst case. From the input alone, so that a resume finds the same."""
     comparison = Comparison(session.stored, field.table, judge)
     record = comparison.account.judge
-    in_batches = session.settings.batch and session.setups[judge].has_batches
-    price = record.batch_price if in_batches else record.price
+    price = record.batch_price if batch and session.setups[judge].has_batches else record.price
     rows = field.differing[:: len(field.differing) // _SAMPLE + 1].tolist()
     if price is None or not rows:
         return 0.0, 0.0

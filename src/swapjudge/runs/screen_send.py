@@ -40,7 +40,8 @@ class Dispatch:
     def has_work(self) -> bool:
         while self._walk.step():
             pass
-        self._board.tally(self._walk)
+        if self._walk.screen.round:
+            self._board.tally(self._walk)
         return self._walk.screen.round is not None
 
     async def send(self, senders: Sequence[Sender]) -> None:

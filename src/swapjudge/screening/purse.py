@@ -53,23 +53,31 @@ class Purse:
             return min(room, usd / self.price(screener))
         return room if usd >= 0 else 0
 
-    def validation_share(self, opening: int) -> int:
-        """The calls to set aside, if `opening` screening calls must be made too."""
-        design, layout = self._design, self._design.layout
-        dearest = np.sort(layout.pairs[:, : layout.held].cumsum(axis=1), axis=0)[-layout.places :]
-        calls = 2 * dearest.sum(axis=0)
-        least = layout.held if design.validate else min(LEAST_VALIDATION, layout.held)
-        if self.room(design.screener, keeping=int(calls[least - 1])) < opening:
-            raise SettingsError(self._refusal(opening, int(calls[least - 1]), least))
+    def insist_on(self, opening: int) -> None:
+        """Refuse limits that cannot pay for `opening` screening calls and the least validation."""
+        calls, least = self._validation()
+        if self.room(self._design.screener, keeping=calls[least - 1]) < opening:
+            raise SettingsError(self._refusal(opening, calls[least - 1], least))
 
-        share = self.room(False) * VALIDATION_SHARE
-        prompts = layout.held
+    def validation_share(self, opening: int) -> int:
+        """The calls to set aside at today's prices, if `opening` screening calls are still due."""
+        calls, least = self._validation()
+        # Of the whole limit, as if nothing had been spent.
+        share = (self.room(False) + self._calls[False]) * VALIDATION_SHARE
+        prompts = len(calls)
         while prompts > least and (
             calls[prompts - 1] > share
-            or self.room(design.screener, keeping=int(calls[prompts - 1])) < opening
+            or self.room(self._design.screener, keeping=calls[prompts - 1]) < opening
         ):
             prompts -= 1
-        return int(calls[prompts - 1])
+        return calls[prompts - 1]
+
+    def _validation(self) -> tuple[list[int], int]:
+        """The most calls that 1, 2 or more prompts take, and the fewest prompts that will do."""
+        design, layout = self._design, self._design.layout
+        dearest = np.sort(layout.pairs[:, : layout.held].cumsum(axis=1), axis=0)[-layout.places :]
+        least = layout.held if design.validate else min(LEAST_VALIDATION, layout.held)
+        return (2 * dearest.sum(axis=0)).tolist(), least
 
     def _refusal(self, opening: int, validation: int, prompts: int) -> str:
         design, layout = self._design, self._design.layout

@@ -80,12 +80,16 @@ class Screen:
 
 
 def _steps(progress: Progress) -> Steps:
-    reserve = progress.purse.validation_share(int(progress.screened.cost(opening(progress)).sum()))
-    yield from check(progress, reserve)
+    def opening_calls() -> int:
+        return int(progress.screened.cost(opening(progress)).sum())
+
+    purse = progress.purse
+    purse.insist_on(opening_calls())
+    yield from check(progress, purse.validation_share(opening_calls()))
     if progress.status != "running":
         return
     if progress.layout.screens:
-        yield from screen(progress, reserve)
+        yield from screen(progress, purse.validation_share(opening_calls()))
     yield from validate(progress)
     if progress.status != "running":
         return
