@@ -13,8 +13,8 @@ from swapjudge.report.document import Document, document_of
 from swapjudge.report.html.page import to_html
 from swapjudge.report.tables import Table
 from swapjudge.runs import browse
-from swapjudge.screening.design import Design
-from swapjudge.screening.replay import replay, simulate
+from swapjudge.runs.screen import run_screen
+from swapjudge.runs.screen_settings import ScreenSettings
 from swapjudge.testing import SimulatedJudge, SimulatedProvider, synthetic_pairs
 
 MARKUP = '</script><img src=x onerror="window.ran=1"><!-- pairs --><b id=live>&amp;{{ 7*7 }}'
@@ -59,7 +59,6 @@ def show(tab, tmp_path):
 @dataclass
 class Findings:
     text: str
-    screen: object = None
 
 
 @document_of.register
@@ -200,17 +199,25 @@ def test_any_document_makes_a_page(tab, show):
     assert_fits(tab)
 
 
-def test_a_screen_draws_each_candidates_path(tab, show):
-    scores = simulate(np.linspace(-1, 1, 14)[:, None], 200, np.random.default_rng(0))
-    names = [f"{i}<b id=live>" for i in range(14)]
-    screen = replay(Design(candidates=names, prompts=[f"p{i}" for i in range(200)]), scores)
-    show(Findings("A screen.", screen), width=320)
-    assert tab.texts(".paths bdi") == [candidate.model for candidate in screen.candidates]
-    assert tab.texts(".finalist bdi") == screen.finalists
+def test_a_screen_draws_its_finalists_and_each_candidates_path(tab, provider, out):
+    rows = [
+        row | {"model_a": f"{model}<b id=live>", "model_b": "base"}
+        for model in range(12)
+        for row in synthetic_pairs(60, win_rate=model / 12, seed=model)
+    ]
+    judge = {"judge": "openai/sim", "base_url": provider.url}
+    summary = run_screen([rows], ScreenSettings(**judge, baseline="base", out=out)).summary
+    tab.open(out / "report.html", width=320)
+    candidates = summary.screen.candidates
+    assert tab.texts("header .status b") == ["Valid"]
+    assert tab.texts(".chart .value b") == [f"{row.win_rate.value:.1%}" for row in candidates[:3]]
+    assert "Finalists" in tab.texts("h2")
+    assert tab.texts(".paths bdi") == [candidate.model for candidate in candidates]
+    assert tab.texts(".finalist bdi") == summary.screen.finalists
     heights = tab.value(
         "[...document.querySelectorAll('.paths .line')].map(e => [...e.points].map(p => p.y))"
     )
-    for drawn, candidate in zip(heights, screen.candidates, strict=True):
+    for drawn, candidate in zip(heights, candidates, strict=True):
         assert drawn == pytest.approx([100 * (1 - p.mean) for p in candidate.path], abs=0.01)
     assert_inert(tab)
     assert_fits(tab)

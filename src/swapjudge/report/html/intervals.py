@@ -8,6 +8,7 @@ from swapjudge.report.html.scale import Scale
 from swapjudge.report.summary import UNSOUND, Matchup, Stratum, Summary
 from swapjudge.report.tables import leading
 from swapjudge.report.text import count, name, point, round_percent, span
+from swapjudge.screening.result import Standing
 from swapjudge.stats.estimates import Estimate
 from swapjudge.stats.ratings import Rating
 
@@ -74,6 +75,16 @@ def intervals(summary: Summary) -> list[Intervals]:
         charts = [_ratings(summary), _matchups(summary)]
     charts += _strata(summary)
     return [chart for chart in charts if any(row.estimate for row in chart.rows)]
+
+
+def finalists(candidates: Sequence[Standing]) -> list[Intervals]:
+    rows = [
+        Row(name(row.model), count(row.validated_prompts, "held-out prompt"), row.win_rate)
+        for row in candidates
+        if row.win_rate
+    ]
+    explanation = "Against the baseline. The intervals hold at 95% all together."
+    return [Intervals("Validated win rates", explanation, rows)] if rows else []
 
 
 def left_out(total: int, what: str, limit: int = ROWS) -> str:

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 from swapjudge.report.document import Document, document_of
 from swapjudge.report.html.browser import Browser, packed
-from swapjudge.report.html.intervals import ROWS, intervals
-from swapjudge.report.html.paths import Screened, paths_of
+from swapjudge.report.html.intervals import ROWS, finalists, intervals
+from swapjudge.report.html.paths import paths_of
 from swapjudge.report.html.plots import calibration_plot, pass_grid
+from swapjudge.report.screen import ScreenSummary
 from swapjudge.report.sentences import coverage, trust
 from swapjudge.report.summary import Summary
 from swapjudge.report.tables import other_rates, rates_by_stratum
@@ -28,8 +29,6 @@ def to_html(findings: object, browser: Browser | None = None) -> str:
     parts: dict[str, Any] = {"document": document, "sentences": document.sentences}
     if isinstance(findings, Summary):
         parts |= _pictured(findings, document)
-    if isinstance(screen := getattr(findings, "screen", None), Screened):
-        parts["paths"] = paths_of(screen.candidates)
     page = _templates().get_template("page.html").render(parts, browser=browser)
     if not browser or not browser.pairs:
         return page
@@ -49,16 +48,27 @@ def _pictured(summary: Summary, document: Document) -> dict[str, Any]:
         for table in document.tables
         if not table.header
     ]
-    tables = [other_rates(summary, ROWS), rates_by_stratum(summary, ROWS), *lists]
-    on_judge = trust(summary)
-    return {
-        "document": replace(document, tables=[table for table in tables if table.rows]),
+    own: dict[str, Any]
+    fair: Summary
+    if isinstance(summary, ScreenSummary):
+        candidates = summary.screen.candidates
+        sample = "Validation pairs" if summary.validation else "The opening check's pairs"
+        own = {"charts": finalists(candidates), "paths": paths_of(candidates), "grid_of": sample}
+        tables = [table for table in document.tables if table.header]
+        fair = summary.model_copy(update=dict(summary.validation or {}))
+    else:
+        own = {"charts": intervals(summary), "grid_of": "Pairs"}
+        tables = [other_rates(summary, ROWS), rates_by_stratum(summary, ROWS)]
+        fair = summary
+    on_judge = trust(fair)
+    return own | {
+        "document": replace(document, tables=[table for table in tables + lists if table.rows]),
         "summary": summary,
         "coverage": notice if notice in document.sentences else None,
         "trust": on_judge if on_judge in document.sentences else None,
+        "valid": fair.valid,
         "sentences": [line for line in document.sentences if line not in (notice, on_judge)],
         "grid": grid,
-        "charts": intervals(summary),
         "curve": summary.calibration and calibration_plot(summary.calibration),
     }
 

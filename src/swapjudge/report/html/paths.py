@@ -1,33 +1,17 @@
 """A screen's candidates as small plots on shared axes: score and bounds, round by round."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple, Protocol, runtime_checkable
+from typing import NamedTuple
 
 from swapjudge.report.html.intervals import ROWS, left_out
 from swapjudge.report.html.scale import UNIT, Scale
 from swapjudge.report.text import count, name, percent
 from swapjudge.screening.result import Point, Standing
 
-_ENDS = {
-    None: "still in",
-    "behind": "fell behind",
-    "outranked": "outranked",
-    "budget": "cut by the budget",
-    "unreadable": "replies unreadable",
-    "incomplete": "too few answers",
-}
-
-
-@runtime_checkable
-class Screened(Protocol):
-    @property
-    def candidates(self) -> Sequence[Standing]: ...
-
 
 class Path(NamedTuple):
     model: str
     finalist: bool
-    end: str
     figure: str
     line: str
     band: str
@@ -60,7 +44,6 @@ def _path(candidate: Standing, x: Scale) -> Path:
     return Path(
         model=name(candidate.model),
         finalist=candidate.finalist,
-        end="finalist" if candidate.finalist else _ENDS[candidate.stopped],
         figure=f"{percent(end.mean)} on {count(end.prompts, 'prompt')}",
         line=through(points, "mean"),
         band=f"{through(points, 'high')} {through(reversed(points), 'low')}",
