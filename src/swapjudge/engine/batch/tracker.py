@@ -108,7 +108,8 @@ class Tracker:
             raise Unknown(why)
         if batch.tag not in self._told:
             self._told.add(batch.tag)
-            self._desk.books.log(_question(batch, why), notable=True)
+            event = f"The id of batch {batch.tag} never arrived: {why}. It is not sent again."
+            self._desk.books.log(event, notable=True)
 
     async def _ask(self, batch: Batch, why: Exception) -> None:
         """The user's answer counts only here, where the provider cannot give one."""
