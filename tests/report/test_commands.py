@@ -1,4 +1,4 @@
-"""`plan --pilot` and `--calibration`, on real run folders."""
+"""Plans, saved calibrations and publishing, on real run folders."""
 
 import json
 import shutil
@@ -102,3 +102,11 @@ def test_a_report_says_when_a_calibration_is_missing_or_of_no_use(earlier, run, 
         swapjudge.load(out, calibration=out)
     warnings = swapjudge.load(out, calibration=earlier.folder).summary.warnings
     assert "The saved calibration is not used" in warnings[-1]
+
+
+def test_results_that_cannot_be_written_do_not_cost_the_summary(run, provider, out):
+    provider.script = lambda request: (out / "results.jsonl").mkdir(exist_ok=True)
+    result = run(LEVEL[:5])
+    assert (result.exit_status, result.summary.pairs.judged) == (3, 5)
+    assert "could not be brought up to date" in result.summary.warnings[0]
+    assert json.loads((out / "summary.json").read_bytes())["pairs"]["judged"] == 5

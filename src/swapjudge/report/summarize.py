@@ -42,6 +42,9 @@ def summarize(
     # A few imported pairs that lack an order do not cost the rest their policies.
     one_order = tally.outcomes.single > (tally.outcomes.swapped if facts.order == "both" else 0)
     policy = "average" if one_order else settings.on_flip
+    # The largest of the fits comes first, while little else is in memory.
+    gap, balanced = length_gap(evidence.length), facts.order == "random" or not one_order
+    length = length_bias(gap, scores.first_scores(evidence), evidence.cluster, balanced=balanced)
     if saved and one_order:
         calibrated = apply_saved(evidence, saved)
     else:
@@ -52,12 +55,9 @@ def summarize(
     contests = Contests(
         evidence, groups, met.models, met.turned, facts.order, one_order, policy, calibrated.passes
     )
-    gap = length_gap(evidence.length)
     results = matchups(contests, _other_rates(contests, tally, gap))
     ratings = _ratings(contests)
     checks = gates(tally, results, settings)
-    picks = scores.picks(evidence)
-    balanced = facts.order == "random" or not one_order
     summary = Summary(
         **dict(tally),
         **vars(facts),
@@ -67,12 +67,12 @@ def summarize(
         min_consistency=settings.min_consistency,
         prompts=count_prompts(evidence.cluster[scores.judged(evidence)]),
         flagged=np.count_nonzero(evidence.flagged),
-        tie_rate=settled((picks[~np.isnan(picks)] == 0.5).mean()) if tally.pairs.judged else None,
+        tie_rate=_tie_rate(evidence) if tally.pairs.judged else None,
         passes=pass_table(evidence),
         matchups=results,
         ratings=ratings.ratings,
         position_advantage=ratings.position,
-        length=length_bias(gap, scores.first_scores(evidence), evidence.cluster, balanced=balanced),
+        length=length,
         calibration=calibrated.section,
         strata=_strata(contests, settings.min_consistency),
         gates=checks,
@@ -83,6 +83,11 @@ def summarize(
     if saved and not one_order and tally.pairs.judged:
         warnings.append("The saved calibration is not used: the pairs were judged in both orders.")
     return summary.model_copy(update={"sentences": sentences(summary), "warnings": warnings})
+
+
+def _tie_rate(evidence: Evidence) -> float:
+    picks = scores.picks(evidence)
+    return settled((picks[~np.isnan(picks)] == 0.5).mean())
 
 
 def _other_rates(contests: Contests, tally: Tally, gap: Floats) -> dict[str, Rates]:

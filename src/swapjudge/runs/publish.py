@@ -1,9 +1,10 @@
 """From a run folder's ledger and pairs to its summary."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 from functools import partial
-from typing import cast
+from typing import TypeVar, cast
 
 import numpy as np
 
@@ -21,19 +22,28 @@ from swapjudge.runs.results import write_results
 from swapjudge.runs.saved_calibration import adopt_calibration
 from swapjudge.store.ledger import Failure
 from swapjudge.store.stored import StoredRun
+from swapjudge.store.table import PairTable
 from swapjudge.swap import Pass
 
 _PROBLEMS_KEPT = 20
+T = TypeVar("T")
 
 
 def publish(
     comparison: Comparison, evidence: Evidence, *, stop: Stop | None = None, offline: bool = False
 ) -> Result[Summary]:
-    """Summarise under the manifest's report settings, and write the derived files."""
+    """Summarise under the manifest's report settings, and write the derived files.
+
+    This uses `comparison` up: its pairs and verdicts go, so that the statistics fit in their room.
+    """
     stored = comparison.stored
     saved = adopt_calibration(stored.manifest)
     settings = ReportSettings.model_validate(stored.manifest.report)
     facts = facts_of(stored, problems_of(comparison, evidence))
+    results = None if offline else _done_now(partial(write_results, comparison, evidence.outcomes))
+    browser = _done_now(partial(browser_of, comparison, evidence))
+    comparison.table = PairTable()
+    stored.ledger.settled.clear()
     summary = summarize(evidence, facts, settings, saved)
     pairs = summary.pairs
     return deliver(
@@ -41,9 +51,19 @@ def publish(
         summary,
         stop,
         judged=pairs.judged > 0 or pairs.identical == pairs.total,
-        results=None if offline else partial(write_results, comparison, evidence.outcomes),
-        page=lambda: to_html(summary, browser_of(comparison, evidence)),
+        results=results,
+        page=lambda: to_html(summary, browser()),
     )
+
+
+def _done_now(work: Callable[[], T]) -> Callable[[], T]:
+    """Its result, or its fault with a file, is kept for `deliver`."""
+    outcome: Future[T] = Future()
+    try:
+        outcome.set_result(work())
+    except OSError as error:
+        outcome.set_exception(error)
+    return outcome.result
 
 
 def facts_of(stored: StoredRun, problems: Counter[str]) -> Facts:
