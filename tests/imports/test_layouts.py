@@ -247,3 +247,8 @@ def test_where_keeps_and_leaves_out(imported):
 def test_bad_input_names_its_cause_and_leaves_no_folder(refusal, out, rows, settings, cause):
     assert cause in refusal(rows, **settings)
     assert not out.exists()
+
+
+def test_a_row_without_its_model_is_pointed_out(imported, capsys):
+    imported([battle(1, "x", "y", "model_a"), battle(2, None, "y", "model_a")])
+    assert "row 2: no model_a, though other rows name one" in capsys.readouterr().err

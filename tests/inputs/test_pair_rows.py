@@ -210,3 +210,10 @@ def test_any_row_gives_storable_pairs_or_an_input_error(changes, paired):
         assert str(error).encode()
     else:
         assert [Pair(**orjson.loads(orjson.dumps(pair))) for pair in pairs] == pairs != []
+
+
+def test_a_row_without_its_model_is_pointed_out(read, notes):
+    read([row(id=1, model_b="y"), row(id=2)])
+    assert [note for note in notes if "though" in note] == [
+        "table, row 2: no model_b, though other rows name one. Such rows count as a model apart"
+    ]

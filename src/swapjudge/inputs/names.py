@@ -3,7 +3,9 @@
 from collections.abc import Callable, Iterable
 from itertools import groupby
 
-from swapjudge.inputs.problems import listed, quoted
+from swapjudge.inputs.problems import Place, listed, printable, quoted
+from swapjudge.inputs.rows import Row
+from swapjudge.inputs.values import as_name
 from swapjudge.pairs import Pair
 
 
@@ -12,6 +14,15 @@ class NameWatch:
         self._note = note
         self._own_rivals: set[str] = set()
         self._names: set[str | None] = set()
+        self._named: set[str] = set()
+        self._unnamed: dict[str, Place] = {}
+
+    def see(self, row: Row) -> None:
+        for field in ("model_a", "model_b"):
+            if row.has(field) and row.get(field, as_name):
+                self._named.add(field)
+            else:
+                self._unnamed.setdefault(field, row.place)
 
     def admit(self, pair: Pair) -> None:
         """Tells the two sides apart where a model meets itself."""
@@ -22,7 +33,10 @@ class NameWatch:
                 self._note(f"{quoted(model)} meets itself, so its sides are marked (A) and (B)")
         self._names.update((pair.model_a, pair.model_b, pair.stratum))
 
-    def warn_of_spellings(self, others: Iterable[str] = ()) -> None:
+    def warn(self, others: Iterable[str] = ()) -> None:
+        for field in sorted(self._named.intersection(self._unnamed)):
+            cause = f"no {field}, though other rows name one. Such rows count as a model apart"
+            self._note(printable(f"{self._unnamed[field]}: {cause}"))
         names = sorted(filter(None, self._names.union(others)), key=str.casefold)
         for _, group in groupby(names, str.casefold):
             if len(alike := sorted(group)) > 1:

@@ -117,7 +117,7 @@ class _Reading:
         for field, column in self._columns.items():
             if column and field not in self._found_fields:
                 self.problems.add(f"--column {field}={column}", "no input has such a column")
-        self._names.warn_of_spellings(self.shelf.answers)
+        self._names.warn(self.shelf.answers)
         first = self._first_source
         if Layout.PAIRS in first:
             for layout in [layout for layout in first if layout is not Layout.PAIRS]:
@@ -164,6 +164,7 @@ class _Reading:
                 f"model_b is {quoted(pair.model_b)}, not the baseline. In a file of pairs, "
                 "the baseline must be model_b; --baseline pairs up answer files"
             )
+        self._names.see(row)
         self._names.admit(pair)
         self._identities.add(pair, row)
         return pair

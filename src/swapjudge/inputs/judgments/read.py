@@ -44,17 +44,18 @@ class Judgments:
         self._baseline = baseline
         self._columns = columns
         self._note = note
+        self._names = NameWatch(note)
         self._first_source: str | None = None
         self._found_fields: set[str] = set()
         self._matchups: set[frozenset[str]] = set()
         self._numbers: dict[str, Place] = {}
 
     def __iter__(self) -> Iterator[Judgment]:
-        names, pile = NameWatch(self._note), self.pile
+        names, pile = self._names, self.pile
         for judgment in pile.pairs(self._baseline or self._common_rival()):
             names.admit(judgment.pair)
             yield judgment
-        names.warn_of_spellings()
+        names.warn()
         if pile.superseded:
             self._note(f"{pile.superseded:,} rows are left out for a later one on the same pair")
         if pile.repeated:
@@ -149,6 +150,7 @@ class Judgments:
             self.problems.add(row.place, error)
             return
         self._watch_numbers(row)
+        self._names.see(row)
         if judgment.judge:
             self.judges.add(judgment.judge)
         self._matchups.add(frozenset((judgment.pair.model_a, judgment.pair.model_b)))
