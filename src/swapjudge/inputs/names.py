@@ -19,7 +19,7 @@ class NameWatch:
 
     def see(self, row: Row) -> None:
         for field in ("model_a", "model_b"):
-            if row.has(field) and row.get(field, as_name):
+            if row.get(field, as_name) is not None:
                 self._named.add(field)
             else:
                 self._unnamed.setdefault(field, row.place)
