@@ -5,11 +5,12 @@ call, and a notebook's own event loop is never in the way.
 """
 
 import asyncio
+import signal
 import sys
 import threading
 import time
-from collections.abc import Awaitable, Callable, Sequence
-from contextlib import AsyncExitStack, suppress
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import AsyncExitStack, contextmanager, suppress
 from contextvars import ContextVar
 
 import anyio
@@ -43,31 +44,41 @@ class Sitting:
         self, tick: Callable[[str], None], say: Callable[[str], None], max_time: float | None
     ) -> Stop | None:
         """Blocks until the work is done or stopped, and calls `tick` a few times a second."""
-        threading.Thread(target=self._serve, name="swapjudge", daemon=True).start()
-        deadline = max_time and time.monotonic() + max_time
-        interrupts = 0
-        while not self._ended.is_set():
+        with _interrupts_noted() as interrupts:
+            threading.Thread(target=self._serve, name="swapjudge", daemon=True).start()
             try:
-                if not interrupts:
-                    check_cancelled()
-                if deadline and time.monotonic() >= deadline:
-                    deadline = None
-                    self._request(Stop("limit", f"--max-time of {max_time:g} s is up."), GRACE)
-                if not self._ended.wait(_TICK) and self._is_open:
-                    tick("; ".join(filter(None, (s.carrier.describe() for s in self._senders))))
-            except KeyboardInterrupt:
-                self._request(_INTERRUPTED, 0 if interrupts else _INTERRUPT_GRACE)
-                if not interrupts:
-                    say("Stopping. Waiting briefly for replies in flight; Ctrl-C gives them up.")
-                interrupts += 1
-            except Exception as bug:
-                self._request(_INTERRUPTED, GRACE)
+                self._attend(tick, say, max_time, interrupts)
+            except BaseException:  # a bug, or the exit of a program with its own signal handlers
+                self._request(_INTERRUPTED, _INTERRUPT_GRACE)
                 self._ended.wait()
-                self._error = bug
+                raise
         if self._error:
             raise self._error
         stops = (sender.carrier.stopped for sender in self._senders)
         return _INTERRUPTED if interrupts else next(filter(None, stops), self._stop)
+
+    def _attend(
+        self,
+        tick: Callable[[str], None],
+        say: Callable[[str], None],
+        max_time: float | None,
+        interrupts: list[int],
+    ) -> None:
+        deadline = max_time and time.monotonic() + max_time
+        heeded = 0
+        while not self._ended.wait(_TICK):
+            if not interrupts and _is_cancelled():
+                interrupts.append(signal.SIGINT)
+            if len(interrupts) > heeded:
+                self._request(_INTERRUPTED, 0 if heeded else _INTERRUPT_GRACE)
+                if not heeded:
+                    say("Stopping. Waiting briefly for replies in flight; Ctrl-C gives them up.")
+                heeded += 1
+            if deadline and time.monotonic() >= deadline:
+                deadline = None
+                self._request(Stop("limit", f"--max-time of {max_time:g} s is up."), GRACE)
+            if self._is_open:
+                tick("; ".join(filter(None, (s.carrier.describe() for s in self._senders))))
 
     def _serve(self) -> None:
         try:
@@ -103,6 +114,27 @@ class Sitting:
             sender.carrier.stop(stop, grace)
 
 
+@contextmanager
+def _interrupts_noted() -> Iterator[list[int]]:
+    """KeyboardInterrupt could strike anywhere, even while an earlier one is being handled."""
+    noted: list[int] = []
+    numbers = []
+    if threading.current_thread() is threading.main_thread():
+        numbers = [n for n in signal.Signals if signal.getsignal(n) is signal.default_int_handler]
+    try:
+        for number in numbers:
+            signal.signal(number, lambda number, _: noted.append(number))
+        yield noted
+    finally:
+        for number in numbers:
+            signal.signal(number, signal.default_int_handler)
+
+
 def check_cancelled() -> None:
-    if (cancel := cancelled.get()) and cancel.is_set():
+    if _is_cancelled():
         raise KeyboardInterrupt
+
+
+def _is_cancelled() -> bool:
+    cancel = cancelled.get()
+    return cancel is not None and cancel.is_set()
