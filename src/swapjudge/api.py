@@ -70,7 +70,7 @@ def _unless_interrupted(result: Result[S]) -> Result[S]:
 
 
 async def _in_thread(job: Callable[..., T], sources: Sequence[Source], given: dict[str, Any]) -> T:
-    if callable(given.get("judge")):
+    if callable(given.get("judge")) and not given.get("ray"):
         given["judge"] = _on_this_loop(given["judge"])
     cancel = threading.Event()
 

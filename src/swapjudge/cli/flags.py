@@ -41,5 +41,7 @@ def _options(field: FieldInfo) -> dict[str, Any]:
     if origin is Literal:
         return {"metavar": "|".join(get_args(field.annotation)), "help": text}
     metavar = extra.get("metavar") if isinstance(extra, dict) else None
+    if isinstance(metavar, str) and metavar.startswith("["):  # the value may be left out
+        return {"nargs": "?", "const": True, "metavar": metavar.strip("[]"), "help": text}
     action = "append" if origin in (list, dict) else "store"
     return {"action": action, "metavar": metavar or "N", "help": text}

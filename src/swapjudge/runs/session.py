@@ -14,6 +14,7 @@ from swapjudge.engine.contract import Limits, Stop
 from swapjudge.engine.engine import Engine
 from swapjudge.errors import SettingsError
 from swapjudge.judges.base import Judge
+from swapjudge.judges.cluster import ClusterJudge
 from swapjudge.report.text import count
 from swapjudge.runs.progress import Progress
 from swapjudge.runs.resume import manifest_for
@@ -102,8 +103,11 @@ class Session:
         for index, setup in enumerate(self.setups):
             judges = setup.connect()
             sockets = len(judges) * len(self.setups) if setup.dialect else 0
+            concurrency = setup.concurrency
+            if isinstance(judges[0], ClusterJudge) and not settings.concurrency:
+                concurrency *= judges[0].workers
             limits = Limits(
-                concurrency=self._within_file_limit(setup.concurrency, sockets),
+                concurrency=self._within_file_limit(concurrency, sockets),
                 max_tokens=setup.record.max_tokens,
                 timeout=setup.timeout,
                 retries=settings.retries,

@@ -30,6 +30,10 @@ def _listed(value: object) -> object:
     return [value] if isinstance(value, str) else value
 
 
+def _cluster(value: object) -> object:
+    return ("local" if value else None) if isinstance(value, bool) else value
+
+
 def _rates(value: object) -> object:
     rates = value.split(",") if isinstance(value, str) else value
     if not isinstance(rates, list | tuple) or not 2 <= len(rates) <= 4:
@@ -145,6 +149,14 @@ class SendSettings(Settings):
     )
     batch_id: Assignments = setting(
         {}, "When asked what became of a batch: its id at the provider, or none.", "TAG=ID"
+    )
+    ray: Annotated[str | None, BeforeValidator(_cluster)] = setting(
+        None,
+        "Run the embedded judge on this Ray cluster, or without an address on a local one.",
+        "[ADDRESS]",
+    )
+    ray_cpus: Positive | None = setting(
+        None, "CPUs for each Ray worker. Without it: those of the smallest node.", "N"
     )
     seed: int | None = setting(
         None, "Decides the order of work and of sides. Without it: the folder's, or 0.", "N"

@@ -11,6 +11,7 @@ from swapjudge.errors import SettingsError
 from swapjudge.inputs.read import read_pairs
 from swapjudge.judges.anthropic import Anthropic
 from swapjudge.judges.base import Judge
+from swapjudge.judges.cluster import ClusterJudge
 from swapjudge.judges.dialect import Dialect
 from swapjudge.judges.function import FunctionJudge
 from swapjudge.judges.http import HttpJudge
@@ -36,6 +37,7 @@ class Setup:
     connect: Callable[[], Sequence[Judge]]
     """Put off until a call is due, so that a dry run or a finished run needs no key."""
     concurrency: int
+    """On a cluster, unless the user has set it, for each worker."""
     timeout: float | None
     dialect: Dialect | None = None
     has_batches: bool = False
@@ -66,8 +68,12 @@ def _function(function: Callable[..., Any], settings: JobSettings) -> Setup:
             "changes: stored verdicts are reused under that name."
         )
     record = JudgeRecord(name=f"function/{name}", prompt=load_prompt("function"), max_tokens=0)
-    judges = [FunctionJudge(function)]
-    return Setup(record, lambda: judges, settings.concurrency or 8, settings.timeout)
+    if settings.ray:
+        # Two calls each: the second waits at the worker, so that it is never idle.
+        return _on_cluster(record, lambda _: FunctionJudge(function), settings, cpus=1, calls=2)
+    return Setup(
+        record, lambda: [FunctionJudge(function)], settings.concurrency or 8, settings.timeout
+    )
 
 
 def _local(model: str, settings: JobSettings, default_prompt: str) -> Setup:
@@ -75,10 +81,33 @@ def _local(model: str, settings: JobSettings, default_prompt: str) -> Setup:
     prompt = _prompt(settings, default_prompt)
     free = Price.given((0, 0))
     record = JudgeRecord(name=f"local/{model}", prompt=prompt, max_tokens=1, price=free)
+    if settings.ray:
+        return _on_cluster(
+            record, lambda cpus: LocalJudge(model, threads=cpus), settings, cpus=None, calls=16
+        )
     return Setup(record, lambda: [LocalJudge(model)], settings.concurrency or 16, settings.timeout)
 
 
+def _on_cluster(
+    record: JudgeRecord,
+    make: Callable[[int], Judge],
+    settings: JobSettings,
+    *,
+    cpus: int | None,
+    calls: int,
+) -> Setup:
+    def connect() -> list[ClusterJudge]:
+        return [ClusterJudge(make, str(settings.ray), settings.ray_cpus or cpus)]
+
+    return Setup(record, connect, settings.concurrency or calls, settings.timeout)
+
+
 def _hosted(name: str, model: str, settings: JobSettings, default_prompt: str) -> Setup:
+    if settings.ray:
+        raise SettingsError(
+            f"--ray does not apply to {name}/{model}: more machines add no provider quota. For "
+            "replicas of your own, repeat --base-url."
+        )
     provider = PROVIDERS[name]
     prompt = _prompt(settings, default_prompt)
     requested = _requested(settings)
