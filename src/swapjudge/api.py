@@ -1,40 +1,62 @@
 """The Python interface. Its keywords are the command line's flags, with underscores."""
 
-import asyncio
-import inspect
 import os
-import threading
-from collections.abc import Awaitable, Callable, Sequence
-from concurrent.futures import Future
-from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any, Literal, overload
 
+from swapjudge.errors import SettingsError
 from swapjudge.inputs.rows import Source
+from swapjudge.report.choices import ChoicesSummary
+from swapjudge.report.diff import Diff
+from swapjudge.report.plan import Plan, PlanSettings
+from swapjudge.report.probe import ProbeSummary
+from swapjudge.report.screen import ScreenSummary
 from swapjudge.report.settings import ReportSettings
 from swapjudge.report.summary import Summary
+from swapjudge.runs.awaiting import in_thread
+from swapjudge.runs.choices import ChoicesSettings, dry_run_choices, run_choices
 from swapjudge.runs.deliver import Result, S
+from swapjudge.runs.diff import DiffSettings, diff_runs
 from swapjudge.runs.dry_run import DryRun
+from swapjudge.runs.exporting import ExportSettings, export_run
+from swapjudge.runs.importing import ImportSettings, import_judgments
 from swapjudge.runs.pairwise import dry_run_pairs, run_pairs
+from swapjudge.runs.plan import plan_run
+from swapjudge.runs.probe import ProbeSettings, dry_run_probe, run_probe
 from swapjudge.runs.report import report_run
 from swapjudge.runs.results import PairResult
+from swapjudge.runs.screen import dry_run_screen, run_screen
+from swapjudge.runs.screen_dry_run import ScreenDryRun
+from swapjudge.runs.screen_settings import ScreenSettings
 from swapjudge.runs.settings import RunSettings, validated
-from swapjudge.runs.sitting import cancelled
 from swapjudge.stats.estimates import Estimate
 
 __all__ = [
+    "ChoicesSummary",
+    "Diff",
     "DryRun",
     "Estimate",
     "PairResult",
+    "Plan",
+    "ProbeSummary",
     "Result",
+    "ScreenDryRun",
+    "ScreenSummary",
     "Summary",
     "arun",
+    "ascreen",
+    "choices",
+    "diff",
     "dry_run",
+    "export",
+    "import_run",
     "load",
+    "plan",
+    "probe",
     "run",
+    "screen",
 ]
 
 Folder = str | os.PathLike[str]
-T = TypeVar("T")
 
 
 def run(*sources: Source, out: Folder, **settings: Any) -> Result[Summary]:
@@ -49,17 +71,75 @@ def run(*sources: Source, out: Folder, **settings: Any) -> Result[Summary]:
 
 async def arun(*sources: Source, out: Folder, **settings: Any) -> Result[Summary]:
     """`run`, without blocking the event loop. Cancelling it stops the run cleanly."""
-    return await _in_thread(run, sources, {"out": out, **settings})
+    return await in_thread(run, sources, {"out": out, **settings})
 
 
-def dry_run(*sources: Source, **settings: Any) -> DryRun:
-    """What `run` would send, cost and take. Makes no call and writes nothing."""
-    return dry_run_pairs(sources, validated(RunSettings, settings))
+def screen(*sources: Source, out: Folder, **settings: Any) -> Result[ScreenSummary]:
+    """Find the best of many candidates against `baseline`: see `summary.screen`."""
+    given = validated(ScreenSettings, {"out": out, **settings})
+    return _unless_interrupted(run_screen(sources, given))
+
+
+async def ascreen(*sources: Source, out: Folder, **settings: Any) -> Result[ScreenSummary]:
+    """`screen`, without blocking the event loop."""
+    return await in_thread(screen, sources, {"out": out, **settings})
+
+
+def probe(*sources: Source, out: Folder, **settings: Any) -> Result[ProbeSummary]:
+    """Check a judge for known biases. Any sources add kinds of your own."""
+    given = validated(ProbeSettings, {"out": out, **settings})
+    return _unless_interrupted(run_probe(sources, given))
+
+
+def choices(*sources: Source, out: Folder, **settings: Any) -> Result[ChoicesSummary]:
+    """The swap test for a choice among several options."""
+    given = validated(ChoicesSettings, {"out": out, **settings})
+    return _unless_interrupted(run_choices(sources, given))
+
+
+@overload
+def dry_run(*sources: Source, command: Literal["screen"], **settings: Any) -> ScreenDryRun: ...
+@overload
+def dry_run(
+    *sources: Source, command: Literal["run", "probe", "choices"] = "run", **settings: Any
+) -> DryRun: ...
+def dry_run(*sources: Source, command: str = "run", **settings: Any) -> DryRun | ScreenDryRun:
+    """What a command would send, cost and take. Makes no call and writes nothing."""
+    match command:
+        case "run":
+            return dry_run_pairs(sources, validated(RunSettings, settings))
+        case "screen":
+            return dry_run_screen(sources, validated(ScreenSettings, settings))
+        case "probe":
+            return dry_run_probe(sources, validated(ProbeSettings, settings))
+        case "choices":
+            return dry_run_choices(sources, validated(ChoicesSettings, settings))
+    raise SettingsError(f"command is {command!r}, and must be run, screen, probe or choices.")
 
 
 def load(folder: Folder, **settings: Any) -> Result[Any]:
-    """Report on a run folder offline, perhaps under another policy or threshold."""
+    """Report on a run folder offline. The summary is of the type that its command returns."""
     return report_run(folder, validated(ReportSettings, settings))
+
+
+def import_run(*sources: Source, out: Folder, **settings: Any) -> Result[Summary]:
+    """Make a run folder from judgments recorded elsewhere."""
+    return import_judgments(sources, validated(ImportSettings, {"out": out, **settings}))
+
+
+def export(folder: Folder, **settings: Any) -> int:
+    """Write a run's results in another `format`. Returns the number of rows."""
+    return export_run(folder, validated(ExportSettings, settings))
+
+
+def diff(before: Folder, after: Folder, **settings: Any) -> Diff:
+    """Compare two runs on the pairs that they share."""
+    return diff_runs(before, after, validated(DiffSettings, settings))
+
+
+def plan(**settings: Any) -> Plan:
+    """The pairs, calls and cost needed to detect a `difference`, or what `pairs` can detect."""
+    return plan_run(validated(PlanSettings, settings))
 
 
 def _unless_interrupted(result: Result[S]) -> Result[S]:
@@ -67,46 +147,3 @@ def _unless_interrupted(result: Result[S]) -> Result[S]:
     if result.summary.status == "interrupted":
         raise KeyboardInterrupt
     return result
-
-
-async def _in_thread(job: Callable[..., T], sources: Sequence[Source], given: dict[str, Any]) -> T:
-    if callable(given.get("judge")) and not given.get("ray"):
-        given["judge"] = _on_this_loop(given["judge"])
-    cancel = threading.Event()
-
-    def work() -> T | None:
-        cancelled.set(cancel)
-        with suppress(KeyboardInterrupt):
-            return job(*sources, **given)
-        return None
-
-    running = asyncio.ensure_future(asyncio.to_thread(work))
-    try:
-        result = await asyncio.shield(running)
-    except asyncio.CancelledError:
-        cancel.set()
-        await asyncio.wait([running])
-        raise
-    if result is None:
-        raise asyncio.CancelledError
-    return result
-
-
-def _on_this_loop(judge: Callable[..., Any]) -> Callable[..., Any]:
-    """An async judge's clients and locks belong to the caller's loop, not to the engine's."""
-    loop = asyncio.get_running_loop()
-
-    async def awaited(answer: Awaitable[T]) -> T:
-        return await answer
-
-    def moved(*texts: Any) -> Any:
-        answer = judge(*texts)
-        if not inspect.isawaitable(answer):
-            return answer
-        return wait_for(asyncio.run_coroutine_threadsafe(awaited(answer), loop))
-
-    async def wait_for(future: Future[T]) -> T:
-        return await asyncio.wrap_future(future)
-
-    moved.__name__ = getattr(judge, "__name__", "<lambda>")
-    return moved

@@ -86,6 +86,8 @@ def _exit_status(summary: Findings, stop: Stop | None, *, judged: bool) -> int:
         return 130
     if stop and stop.needs_change:
         return 2
+    if summary.status == "running":  # elsewhere, or in a provider's batch: too early for a gate
+        return 3
     if summary.check and (not summary.passed or summary.status == "inconsistent"):
         return 4
     if stop or summary.status != "complete":
