@@ -6,10 +6,10 @@ from typing import Any, Literal, overload
 from swapjudge.errors import SettingsError
 from swapjudge.inputs.rows import Source
 from swapjudge.report.choices import ChoicesSummary
-from swapjudge.report.diff import Diff
+from swapjudge.report.diff.summary import Diff
 from swapjudge.report.plan import Plan, PlanSettings
 from swapjudge.report.probe import ProbeSummary
-from swapjudge.report.screen import ScreenSummary
+from swapjudge.report.screen.summary import ScreenSummary
 from swapjudge.report.settings import ReportSettings
 from swapjudge.report.summary import Summary
 from swapjudge.runs.awaiting import in_thread
@@ -17,16 +17,16 @@ from swapjudge.runs.choices import ChoicesSettings, dry_run_choices, run_choices
 from swapjudge.runs.deliver import Result, S
 from swapjudge.runs.diff import DiffSettings, diff_runs
 from swapjudge.runs.dry_run import DryRun
-from swapjudge.runs.exporting import ExportSettings, export_run
-from swapjudge.runs.importing import ImportSettings, import_judgments
+from swapjudge.runs.exports.job import ExportSettings, export_run
+from swapjudge.runs.imports.job import ImportSettings, import_judgments
 from swapjudge.runs.pairwise import dry_run_pairs, run_pairs
 from swapjudge.runs.plan import plan_run
 from swapjudge.runs.probe import ProbeSettings, dry_run_probe, run_probe
 from swapjudge.runs.report import report_run
 from swapjudge.runs.results import PairResult
-from swapjudge.runs.screen import dry_run_screen, run_screen
-from swapjudge.runs.screen_dry_run import ScreenDryRun
-from swapjudge.runs.screen_settings import ScreenSettings
+from swapjudge.runs.screen.dry_run import ScreenDryRun
+from swapjudge.runs.screen.job import dry_run_screen, run_screen
+from swapjudge.runs.screen.settings import ScreenSettings
 from swapjudge.runs.settings import RunSettings, validated
 from swapjudge.stats.estimates import Estimate
 

@@ -11,7 +11,7 @@ import swapjudge
 from swapjudge.errors import SettingsError
 from swapjudge.report.markdown import to_markdown
 from swapjudge.runs.diff import DiffSettings, diff_runs
-from swapjudge.runs.importing import ImportSettings, import_judgments
+from swapjudge.runs.imports.job import ImportSettings, import_judgments
 
 WINS, LOSES, FLIPS = ("[[A]]", "[[B]]"), ("[[B]]", "[[A]]"), ("[[A]]", "[[A]]")
 PAIRS = [{"id": n, "prompt": f"q{n}", "answer_a": "yes", "answer_b": "no"} for n in range(200)]

@@ -13,8 +13,8 @@ from swapjudge.report.document import Document, document_of
 from swapjudge.report.html.page import to_html
 from swapjudge.report.tables import Table
 from swapjudge.runs import browse
-from swapjudge.runs.screen import run_screen
-from swapjudge.runs.screen_settings import ScreenSettings
+from swapjudge.runs.screen.job import run_screen
+from swapjudge.runs.screen.settings import ScreenSettings
 from swapjudge.testing import SimulatedJudge, SimulatedProvider, synthetic_pairs
 
 MARKUP = '</script><img src=x onerror="window.ran=1"><!-- pairs --><b id=live>&amp;{{ 7*7 }}'

@@ -1,7 +1,7 @@
 import pytest
 
 from swapjudge.errors import SwapjudgeError
-from swapjudge.runs.importing import ImportSettings, import_judgments
+from swapjudge.runs.imports.job import ImportSettings, import_judgments
 from swapjudge.runs.settings import validated
 
 

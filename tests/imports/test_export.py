@@ -6,7 +6,7 @@ from support import cli, figures, read_rows, write_rows
 
 import swapjudge
 from swapjudge.errors import SettingsError
-from swapjudge.runs.exporting import ExportSettings, export_run
+from swapjudge.runs.exports.job import ExportSettings, export_run
 
 REPLIES = {
     "a": ("[[A]]", "[[B]]"),

@@ -11,7 +11,7 @@ from support import start, wait_until, write_rows
 
 import swapjudge
 from swapjudge.errors import SettingsError
-from swapjudge.runs import screen_send
+from swapjudge.runs.screen import send as screen_send
 from swapjudge.screening.rounds import STAGES
 from swapjudge.testing import Fault
 

@@ -4,7 +4,7 @@ import argparse
 from typing import Any
 
 from swapjudge.cli.flags import add_settings
-from swapjudge.runs.exporting import ExportSettings, export_run
+from swapjudge.runs.exports.job import ExportSettings, export_run
 from swapjudge.runs.settings import validated
 
 

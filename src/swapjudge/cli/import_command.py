@@ -6,7 +6,7 @@ from typing import Any
 from swapjudge.cli.flags import add_output, add_settings
 from swapjudge.cli.output import Output
 from swapjudge.report.settings import ReportSettings
-from swapjudge.runs.importing import ImportInput, ImportSettings, import_judgments
+from swapjudge.runs.imports.job import ImportInput, ImportSettings, import_judgments
 from swapjudge.runs.settings import validated
 
 

@@ -5,9 +5,9 @@ from typing import Any
 
 from swapjudge.cli.flags import add_output, add_settings
 from swapjudge.cli.output import Output
-from swapjudge.runs.screen import dry_run_screen, run_screen
-from swapjudge.runs.screen_dry_run import print_screen_dry_run
-from swapjudge.runs.screen_settings import (
+from swapjudge.runs.screen.dry_run import print_screen_dry_run
+from swapjudge.runs.screen.job import dry_run_screen, run_screen
+from swapjudge.runs.screen.settings import (
     ScreenerSettings,
     ScreenReportSettings,
     ScreenSettings,

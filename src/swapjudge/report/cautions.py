@@ -37,8 +37,8 @@ def _orders(summary: Summary) -> Iterator[str]:
     if bases["confounded"]:
         yield (
             f"The order was fixed and no pair was swapped{_among(bases['confounded'], summary)}, "
-            "so quality is confounded with position. Use --order both, --order random or "
-            "--swap-share."
+            "so quality is confounded with position. A run with --order both, --order random or "
+            "--swap-share tells them apart."
         )
     if bases["approximate"]:
         yield (

@@ -112,6 +112,8 @@ def _run(summary: Summary) -> Iterator[tuple[str, str]]:
 
 
 def _cost(cost: Cost) -> str:
+    if cost.usd is None and not cost.input_tokens:  # imported, or judged by a function
+        return count(cost.calls, "call")
     money = "price unknown" if cost.usd is None else dollars(cost.usd)
     if cost.budget_usd is not None:
         money += f" of {dollars(cost.budget_usd)}"

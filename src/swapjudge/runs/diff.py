@@ -10,8 +10,8 @@ import numpy as np
 
 from swapjudge.errors import SettingsError
 from swapjudge.evidence import Evidence, Floats, Ints
-from swapjudge.report.diff import Diff, DiffRun, SharedPairs
-from swapjudge.report.summarize_diff import Compared, summarize_diff
+from swapjudge.report.diff.summarize import Compared, summarize_diff
+from swapjudge.report.diff.summary import Diff, DiffRun, SharedPairs
 from swapjudge.report.summary import Status
 from swapjudge.runs.comparison import Comparison
 from swapjudge.runs.offline import note_lost_replies, read_run, stored_pairs

@@ -108,7 +108,7 @@ def estimate_calls(
         usd=(usd(totals.size / _LOOSE, output[0]), usd(totals.size / _DENSE, output[2]))
         if price
         else None,
-        worst_usd=totals.worst if price else None,
+        worst_usd=round(totals.worst, 10) if price else None,
         examples_share=totals.examples / max(totals.size, 1),
         examples_usd=usd(totals.examples / _USUAL, 0) if price else None,
         budget_left_usd=left,
@@ -168,13 +168,17 @@ def _batch_duration(
 
 
 def print_dry_run(dry: DryRun, console: Console) -> None:
-    for number, messages in enumerate(dry.messages, 1):
+    print_preview(dry.messages, console)
+    for line in _lines(dry):
+        console.print(Text(plain(line)))
+
+
+def print_preview(orders: Sequence[Sequence[Message]], console: Console) -> None:
+    for number, messages in enumerate(orders, 1):
         for message in messages:
             console.rule(f"order {number}: {message['role']}", align="left", style="dim")
             console.print(Text(inert(message["content"])), soft_wrap=True)
     console.rule("Dry run: nothing was sent", align="left")
-    for line in _lines(dry):
-        console.print(Text(plain(line)))
 
 
 def _lines(dry: DryRun) -> Iterator[str]:

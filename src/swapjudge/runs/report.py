@@ -10,7 +10,7 @@ from swapjudge.runs.choices import report_choices
 from swapjudge.runs.deliver import Result
 from swapjudge.runs.offline import read_run, report_pairs
 from swapjudge.runs.probe import report_probe
-from swapjudge.runs.screen import report_screen
+from swapjudge.runs.screen.job import report_screen
 from swapjudge.runs.settings import flag
 from swapjudge.store.stored import StoredRun
 

@@ -13,7 +13,7 @@ from swapjudge.swap import Order
 
 def sequence_of(table: PairTable, seed: int) -> Ints:
     """The rows, a prompt at a time, so that any prefix is a fair, stratified sample."""
-    strata = _strata_of_prompts(table)
+    strata = strata_of_prompts(table)
     prompts = list(strata)
     place = np.argsort(stratified_order(prompts, list(strata.values()), seed))
     if len(prompts) == len(table):
@@ -28,7 +28,7 @@ def assign_orders(
     table: PairTable, order: Order, swap_share: float, seed: int, earlier: Mapping[str, int]
 ) -> None:
     """Plan a one-order run. `earlier` has the sides of prompts that may be paid for already."""
-    strata = _strata_of_prompts(table)
+    strata = strata_of_prompts(table)
     side = dict.fromkeys(strata, 0)
     if order == "random":
         new = [prompt for prompt in strata if prompt not in earlier]
@@ -47,7 +47,7 @@ def assign_orders(
     table.orders = [plans[side[prompt], prompt in swapped] for prompt in table.prompt_ids]
 
 
-def _strata_of_prompts(table: PairTable) -> dict[str, str | None]:
+def strata_of_prompts(table: PairTable) -> dict[str, str | None]:
     """A prompt that stands in several strata takes the first by name, whichever row came first."""
     strata: dict[str, str | None] = {}
     for prompt, stratum in zip(table.prompt_ids, table.strata, strict=True):

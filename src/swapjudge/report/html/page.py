@@ -12,7 +12,7 @@ from swapjudge.report.html.browser import Browser, packed
 from swapjudge.report.html.intervals import ROWS, finalists, intervals
 from swapjudge.report.html.paths import paths_of
 from swapjudge.report.html.plots import calibration_plot, pass_grid
-from swapjudge.report.screen import ScreenSummary
+from swapjudge.report.screen.summary import ScreenSummary
 from swapjudge.report.sentences import coverage, trust
 from swapjudge.report.summary import Summary
 from swapjudge.report.tables import other_rates, rates_by_stratum

@@ -14,9 +14,9 @@ from itertools import groupby
 from swapjudge.engine.contract import Stop
 from swapjudge.report.text import count
 from swapjudge.runs.results import LineStream
-from swapjudge.runs.screen_board import Board
-from swapjudge.runs.screen_plan import Plan
-from swapjudge.runs.screen_walk import Ask, Ground, Walk
+from swapjudge.runs.screen.board import Board
+from swapjudge.runs.screen.plan import Plan
+from swapjudge.runs.screen.walk import Ask, Ground, Walk
 from swapjudge.runs.sender import Sender
 from swapjudge.runs.session import Session
 

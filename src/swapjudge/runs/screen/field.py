@@ -4,7 +4,7 @@ import numpy as np
 
 from swapjudge.evidence import Ints
 from swapjudge.runs.comparison import coded
-from swapjudge.runs.schedule import _strata_of_prompts
+from swapjudge.runs.schedule import strata_of_prompts
 from swapjudge.screening.rounds import Calls
 from swapjudge.store.table import PairTable
 
@@ -14,7 +14,7 @@ class Field:
         self.table = table
         self.candidates, self.candidate = coded(table.models_a)
         self.prompts, self.prompt = coded(table.prompt_ids)
-        strata = _strata_of_prompts(table)
+        strata = strata_of_prompts(table)
         self.strata = [strata[prompt] for prompt in self.prompts]
         self.is_identical = np.array(table.identical, dtype=bool)
 

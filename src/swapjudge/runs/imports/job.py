@@ -18,8 +18,8 @@ from swapjudge.report.settings import ReportSettings
 from swapjudge.report.summary import Summary
 from swapjudge.runs.comparison import Comparison
 from swapjudge.runs.deliver import Result
-from swapjudge.runs.imported_order import order_of
-from swapjudge.runs.imported_replies import Reading
+from swapjudge.runs.imports.order import order_of
+from swapjudge.runs.imports.replies import Reading
 from swapjudge.runs.progress import Progress
 from swapjudge.runs.publish import publish
 from swapjudge.runs.saved_calibration import adopt_calibration

@@ -7,7 +7,7 @@ import numpy as np
 
 from swapjudge.evidence import Evidence, Floats, Ints
 from swapjudge.pairs import Side
-from swapjudge.report.diff import (
+from swapjudge.report.diff.summary import (
     ChangedPair,
     Diff,
     DiffRun,
@@ -16,7 +16,7 @@ from swapjudge.report.diff import (
     Standing,
     WinRateChange,
 )
-from swapjudge.report.diff_words import cautions, moved, sentences
+from swapjudge.report.diff.words import cautions, moved, sentences
 from swapjudge.report.matchups import meetings
 from swapjudge.stats import runs_compared, scores
 from swapjudge.stats.estimates import ALPHA, Groups, holm, settled, settled_p

@@ -8,8 +8,8 @@ from swapjudge.evidence import Evidence
 from swapjudge.report.cautions import cautions
 from swapjudge.report.document import Document, document_of
 from swapjudge.report.gates import gates
-from swapjudge.report.screen_tables import screen_tables
-from swapjudge.report.screen_words import screen_cautions, screen_sentences
+from swapjudge.report.screen.tables import screen_tables
+from swapjudge.report.screen.words import screen_cautions, screen_sentences
 from swapjudge.report.settings import ReportSettings
 from swapjudge.report.summarize import summarize
 from swapjudge.report.summary import Facts, Gate, Matchup, Summary, Tally

@@ -3,18 +3,17 @@
 from dataclasses import replace
 
 from rich.console import Console
-from rich.text import Text
 
-from swapjudge.errors import inert
 from swapjudge.pairs import Message
-from swapjudge.report.screen_tables import STAGE_NAMES
+from swapjudge.report.screen.tables import STAGE_NAMES
 from swapjudge.report.tables import Table
 from swapjudge.report.terminal import print_table
 from swapjudge.report.text import count, dollars, name
 from swapjudge.runs.comparison import Comparison
-from swapjudge.runs.screen_plan import OUTPUT_TOKENS
-from swapjudge.runs.screen_publish import full_swap_calls
-from swapjudge.runs.screen_walk import Ground
+from swapjudge.runs.dry_run import print_preview
+from swapjudge.runs.screen.plan import OUTPUT_TOKENS
+from swapjudge.runs.screen.publish import full_swap_calls
+from swapjudge.runs.screen.walk import Ground
 from swapjudge.screening.forecast import Span, forecast
 from swapjudge.screening.rounds import STAGES, Stage
 from swapjudge.stats.estimates import Record
@@ -83,11 +82,7 @@ def estimate_screen(ground: Ground) -> ScreenDryRun:
 
 
 def print_screen_dry_run(dry: ScreenDryRun, console: Console) -> None:
-    for number, messages in enumerate(dry.messages, 1):
-        for message in messages:
-            console.rule(f"order {number}: {message['role']}", align="left", style="dim")
-            console.print(Text(inert(message["content"])), soft_wrap=True)
-    console.rule("Dry run: nothing was sent", align="left")
+    print_preview(dry.messages, console)
     print_table(_table(dry), console)
 
 

@@ -4,12 +4,12 @@ from rich.console import Group, RenderableType
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from swapjudge.report.screen_tables import STAGE_NAMES, standings
-from swapjudge.report.screen_words import early_caution
+from swapjudge.report.screen.tables import STAGE_NAMES, standings
+from swapjudge.report.screen.words import early_caution
 from swapjudge.report.tables import Table
 from swapjudge.report.text import count, name, names
 from swapjudge.runs.progress import Progress
-from swapjudge.runs.screen_walk import Walk
+from swapjudge.runs.screen.walk import Walk
 
 _ROWS = 10
 

@@ -6,19 +6,19 @@ from math import ceil
 from swapjudge.engine.contract import Stop
 from swapjudge.errors import InputError, SettingsError
 from swapjudge.inputs.rows import Source
-from swapjudge.report.screen import ScreenSummary
+from swapjudge.report.screen.summary import ScreenSummary
 from swapjudge.report.text import against, count, round_percent
 from swapjudge.runs.deliver import Result
 from swapjudge.runs.offline import note_lost_replies
 from swapjudge.runs.pairwise import read_input
-from swapjudge.runs.screen_costs import CallCosts
-from swapjudge.runs.screen_dry_run import ScreenDryRun, estimate_screen
-from swapjudge.runs.screen_field import Field
-from swapjudge.runs.screen_plan import Plan, Spending, plan_for
-from swapjudge.runs.screen_publish import publish_screen
-from swapjudge.runs.screen_send import Dispatch
-from swapjudge.runs.screen_settings import ScreenSettings, set_up_judges
-from swapjudge.runs.screen_walk import Ground, Walk
+from swapjudge.runs.screen.costs import CallCosts
+from swapjudge.runs.screen.dry_run import ScreenDryRun, estimate_screen
+from swapjudge.runs.screen.field import Field
+from swapjudge.runs.screen.plan import Plan, Spending, plan_for
+from swapjudge.runs.screen.publish import publish_screen
+from swapjudge.runs.screen.send import Dispatch
+from swapjudge.runs.screen.settings import ScreenSettings, set_up_judges
+from swapjudge.runs.screen.walk import Ground, Walk
 from swapjudge.runs.session import Session, open_session
 from swapjudge.screening.rule import Screen
 from swapjudge.store.stored import StoredRun

@@ -11,13 +11,13 @@ import orjson
 from swapjudge.engine.contract import Stop
 from swapjudge.evidence import Bools, Evidence
 from swapjudge.report.html.page import to_html
-from swapjudge.report.screen import Samples, ScreenSummary, summarize_screen
+from swapjudge.report.screen.summary import Samples, ScreenSummary, summarize_screen
 from swapjudge.report.settings import ReportSettings
 from swapjudge.runs.browse import browser_of
 from swapjudge.runs.deliver import Result, deliver
 from swapjudge.runs.publish import facts_of, problems_of
-from swapjudge.runs.screen_field import Field
-from swapjudge.runs.screen_walk import Walk
+from swapjudge.runs.screen.field import Field
+from swapjudge.runs.screen.walk import Walk
 from swapjudge.screening.result import Result as Screened
 from swapjudge.store.folder import replacing
 from swapjudge.swap import Outcome, Pass

@@ -11,8 +11,8 @@ from swapjudge.calls import Verdict
 from swapjudge.evidence import Bools
 from swapjudge.runs.comparison import Comparison, pass_of
 from swapjudge.runs.results import result_of
-from swapjudge.runs.screen_costs import CallCosts
-from swapjudge.runs.screen_field import Field
+from swapjudge.runs.screen.costs import CallCosts
+from swapjudge.runs.screen.field import Field
 from swapjudge.screening.design import Design
 from swapjudge.screening.rounds import STAGES, Calls, Feedback, Stage
 from swapjudge.screening.rule import Screen

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from swapjudge.report.diff import Diff, DiffRun, Standing
+from swapjudge.report.diff.summary import Diff, DiffRun, Standing
 from swapjudge.report.document import Document, document_of
 from swapjudge.report.tables import Table
 from swapjudge.report.text import MISSING, count, dollars, name, p_value, percent, plain, rate

@@ -10,8 +10,8 @@ from swapjudge.engine.contract import request_size
 from swapjudge.errors import SettingsError
 from swapjudge.judges.dialect import BYTES_PER_TOKEN
 from swapjudge.runs.comparison import Comparison
-from swapjudge.runs.screen_field import Field
-from swapjudge.runs.screen_settings import ScreenSettings
+from swapjudge.runs.screen.field import Field
+from swapjudge.runs.screen.settings import ScreenSettings
 from swapjudge.runs.session import Session
 from swapjudge.screening.design import FEW_ROUNDS, ONLINE, Design
 from swapjudge.store.stored import StoredRun

@@ -13,7 +13,7 @@ from swapjudge.errors import SettingsError
 from swapjudge.inputs.texts import as_messages
 from swapjudge.report.spreadsheet import MAX_CELL, Cells
 from swapjudge.report.text import count
-from swapjudge.runs.finished_pairs import Finished
+from swapjudge.runs.exports.finished_pairs import Finished
 from swapjudge.store.table import ABSENT
 from swapjudge.swap import Outcome, Policy
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Literal
 
 from swapjudge.errors import SettingsError, inert
-from swapjudge.runs.export_formats import Export
-from swapjudge.runs.finished_pairs import finished_pairs
+from swapjudge.runs.exports.finished_pairs import finished_pairs
+from swapjudge.runs.exports.formats import Export
 from swapjudge.runs.offline import read_run
 from swapjudge.runs.progress import Progress
 from swapjudge.runs.settings import Settings, setting

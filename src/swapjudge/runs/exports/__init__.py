@@ -1,0 +1,1 @@
+"""`swapjudge export`: a run's results in other formats."""

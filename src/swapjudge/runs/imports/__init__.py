@@ -1,0 +1,1 @@
+"""`swapjudge import`: judgments recorded elsewhere become a run folder."""

@@ -1,0 +1,1 @@
+"""`swapjudge screen`: the rule of `screening`, on the engine and the journal."""
