@@ -54,7 +54,7 @@ class Recorder:
     def __init__(self):
         self.ends = Counter()
 
-    def sending(self, call):
+    def commit(self):
         return True
 
     def replied(self, call, reply):
@@ -64,6 +64,7 @@ class Recorder:
     def closed(self, call, failure):
         self.ends["failed" if failure else "pending"] += 1
 
+    def sending(self, call): ...
     def errored(self, call, error): ...
     def log(self, event, notable=False): ...
 

@@ -84,7 +84,8 @@ async def test_the_reply_takes_the_form_asked_for(choice, text, ending):
     assert (await choice(text))["message"]["content"].endswith(ending)
 
 
-@pytest.mark.parametrize("name", builtin_prompts())
+# The local prompt names no verdict form, since the embedded judge's reply is begun for it.
+@pytest.mark.parametrize("name", [name for name in builtin_prompts() if name != "local"])
 async def test_every_built_in_prompt_is_answered_in_its_own_form(choice, name):
     prompt = Prompt(load_prompt(name))
 

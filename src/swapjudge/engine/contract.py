@@ -52,11 +52,14 @@ class Stop(NamedTuple):
 class Recorder(Protocol):
     """Keeps what happens. Every submitted call ends in one `replied` or one `closed`."""
 
-    def sending(self, call: Call) -> bool:
-        """Note the attempt, before it is made. If that fails, it must not be made."""
+    def sending(self, call: Call) -> None:
+        """Note an attempt, which may be made once that is committed."""
+
+    def commit(self) -> bool:
+        """Write down the attempts and replies noted so far. A failure stops the carrier."""
 
     def replied(self, call: Call, reply: Reply) -> tuple[float, bool]:
-        """Keep a reply. Returns what to charge for it, and whether it holds a verdict."""
+        """Note a reply. Returns what to charge for it, and whether it holds a verdict."""
 
     def errored(self, call: Call, error: CallError) -> None:
         """Keep an attempt's error."""

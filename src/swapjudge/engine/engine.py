@@ -1,13 +1,14 @@
 """Fans calls out to a judge's endpoints, and sees each through to a reply or a reason.
 
-All sending happens in `_pump`, which runs whenever something changes. It never awaits, so calls
-leave in order and nothing needs a lock.
+All sending happens in `_pump`, which runs once in each turn of the event loop that changed
+something. It never awaits, so calls leave in order and nothing needs a lock. One write commits the
+turn's replies and the calls that take their places, so a kill never loses more than a window.
 """
 
 import asyncio
 import math
 from collections import deque
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 
@@ -19,8 +20,10 @@ from swapjudge.engine.triage import Attempts, Triage
 from swapjudge.judges.base import Judge
 from swapjudge.judges.dialect import BYTES_PER_TOKEN
 
-_READY_CALLS = 32  # rendered ahead of their turn
+_READY_CALLS = (8, 128)  # rendered and funded ahead of their turn: half a window, within these
 _RESTING_CALLS = 1024  # waiting for a retry, before new calls wait too
+_GRAIN = 0.001  # of the timers: any less would spin
+_NOT_NOTED = CallError(Fault.RETRY, "not sent, since the journal cannot be written")
 
 
 @dataclass(slots=True)
@@ -35,6 +38,7 @@ class _Ticket:
     call: Call
     group: _Group
     attempts: Attempts | None = None
+    sent_at: float = 0.0
 
 
 class Engine:
@@ -51,6 +55,7 @@ class Engine:
         self.stopped: Stop | None = None
         self._endpoints = [Endpoint(judge, limits.quota) for judge in judges]
         self._limits = limits
+        self._ready = min(max(limits.concurrency // 2, _READY_CALLS[0]), _READY_CALLS[1])
         self._budget = budget
         self._recorder = recorder
         self._loop = asyncio.get_running_loop()
@@ -60,6 +65,9 @@ class Engine:
         self._resting: dict[_Ticket, asyncio.TimerHandle] = {}
         self._unfunded: deque[tuple[_Ticket, float]] = deque()
         self._flying: dict[_Ticket, asyncio.Task[None]] = {}
+        """In the order of sending, and so of their deadlines."""
+        self._deadline: asyncio.TimerHandle | None = None
+        self._is_pump_due = False
         self._changed = asyncio.Event()
         self._submitting = 0
         self._alarm: asyncio.TimerHandle | None = None
@@ -81,7 +89,10 @@ class Engine:
                 while self._fresh or self._again or self._resting or self._unfunded or self._flying:
                     await self._change()
                 self._triage.conclude()
+                self._recorder.commit()
                 self._set_alarm(math.inf)
+                if self._deadline:
+                    self._deadline.cancel()
         if self._bug:
             raise self._bug
 
@@ -90,7 +101,7 @@ class Engine:
         self._submitting += 1
         while not self.stopped:
             resting = len(self._resting) + len(self._again)
-            if len(self._fresh) < _READY_CALLS and resting < _RESTING_CALLS and not self._unfunded:
+            if len(self._fresh) < self._ready and resting < _RESTING_CALLS and not self._unfunded:
                 if self._budget.hold(worst, len(calls)):
                     break
                 if not self._budget.holds:
@@ -104,7 +115,7 @@ class Engine:
             return False
         group = _Group()
         self._fresh.extend([_Ticket(call, group) for call in calls])
-        self._pump()
+        self._pump_soon()
         return True
 
     def stop(self, stop: Stop, grace: float) -> None:
@@ -132,12 +143,32 @@ class Engine:
         if self._unfunded:
             self._pump()  # the money may have come free at another judge
 
+    def _pump_soon(self) -> None:
+        if not self._is_pump_due:
+            self._is_pump_due = True
+            self._loop.call_soon(self._pump)
+
     def _pump(self) -> None:
+        self._is_pump_due = False
         if self._unfunded:
             self._fund()
+        leaving = list(self._leaving(self._loop.time()))
+        is_noted = self._recorder.commit()
+        for ticket, endpoint in leaving:
+            if is_noted:
+                self._flying[ticket] = self._loop.create_task(self._attempt(ticket, endpoint))
+            else:
+                self._errored(ticket, _NOT_NOTED, endpoint)
+        if leaving:
+            self._changed.set()
+            if not self._deadline:
+                self._keep_deadlines()
+
+    def _leaving(self, now: float) -> Iterator[tuple[_Ticket, Endpoint]]:
+        """Takes the calls whose turn has come out of their queues."""
+        room = self._triage.window(now) - len(self._flying) if self._fresh or self._again else 0
         while self._fresh or self._again:
-            now = self._loop.time()
-            if len(self._flying) >= self._triage.window(now):
+            if room <= 0:
                 self._set_alarm(self._triage.widens_at(now))
                 return
             queue = self._again or self._fresh
@@ -149,7 +180,13 @@ class Engine:
                 # Probe with an untried call: one that failed may simply be a bad call.
                 queue = self._fresh or self._again
                 endpoint.rest(now)
-            self._send(queue.popleft(), endpoint, now)
+            ticket = queue.popleft()
+            ticket.group.endpoint, ticket.sent_at = endpoint, now
+            endpoint.flying += 1
+            endpoint.pace.sent(now, ticket.call.size // BYTES_PER_TOKEN, self._limits.max_tokens)
+            self._recorder.sending(ticket.call)
+            room -= 1
+            yield ticket, endpoint
 
     def _endpoint_for(self, ticket: _Ticket, now: float) -> Endpoint:
         """The least busy of those that are ready, so a faster one gets more."""
@@ -167,68 +204,68 @@ class Engine:
         if self._alarm:
             self._alarm.cancel()
         self._alarm_at = at
-        # A millisecond is the timer's grain: any less would spin.
-        delay = max(at - self._loop.time(), 0.001)
+        delay = max(at - self._loop.time(), _GRAIN)
         self._alarm = self._loop.call_later(delay, self._ring) if at < math.inf else None
 
     def _ring(self) -> None:
         self._alarm, self._alarm_at = None, math.inf
         self._pump()
-        self._changed.set()
 
-    def _send(self, ticket: _Ticket, endpoint: Endpoint, now: float) -> None:
-        if not self._recorder.sending(ticket.call):
-            self._close(ticket, charged=0.0)
-            return
-        ticket.group.endpoint = endpoint
-        endpoint.flying += 1
-        endpoint.pace.sent(now, ticket.call.size // BYTES_PER_TOKEN, self._limits.max_tokens)
-        self._flying[ticket] = self._loop.create_task(self._attempt(ticket, endpoint, now))
+    def _keep_deadlines(self) -> None:
+        """One timer serves all calls: one for each would cost a twentieth of the throughput."""
+        self._deadline, now = None, self._loop.time()
+        for ticket, task in self._flying.items() if self._limits.timeout else ():
+            if (left := self._time_left(ticket, now)) > 0:
+                self._deadline = self._loop.call_later(max(left, _GRAIN), self._keep_deadlines)
+                return
+            self._give_up(task)
 
-    async def _attempt(self, ticket: _Ticket, endpoint: Endpoint, sent_at: float) -> None:
+    def _time_left(self, ticket: _Ticket, now: float) -> float:
+        return ticket.sent_at + (self._limits.timeout or math.inf) - now
+
+    async def _attempt(self, ticket: _Ticket, endpoint: Endpoint) -> None:
         try:
-            outcome = await self._ask(ticket.call, endpoint.judge)
+            outcome: Reply | CallError
+            try:
+                outcome = await endpoint.judge.ask(ticket.call.question)
+            except CallError as error:
+                outcome = error
+            except asyncio.CancelledError:
+                outcome = self._given_up(ticket)
             del self._flying[ticket]
             endpoint.flying -= 1
             if isinstance(outcome, Reply):
-                self._replied(ticket.call, outcome, endpoint, sent_at)
+                self._replied(ticket, outcome, endpoint)
             else:
-                self._errored(ticket, outcome, endpoint, sent_at)
+                self._errored(ticket, outcome, endpoint)
                 self._changed.set()
-            self._pump()
+            self._pump_soon()
         except Exception as bug:
             # Raised once the other replies in flight are safe.
             self._bug = self._bug or bug
             self._flying.pop(ticket, None)
             self.stop(Stop("failed", f"Unexpected error: {bug!r}"), GRACE)
 
-    async def _ask(self, call: Call, judge: Judge) -> Reply | CallError:
-        try:
-            async with asyncio.timeout(self._limits.timeout):
-                return await judge.ask(call.question)
-        except CallError as error:
-            return error
-        except TimeoutError:
+    def _given_up(self, ticket: _Ticket) -> CallError:
+        message = "given up while waiting for the reply"
+        if self._time_left(ticket, self._loop.time()) <= 0:
             message = f"no reply within --timeout ({self._limits.timeout:g} s)"
-        except asyncio.CancelledError:
-            message = "given up while waiting for the reply"
         return CallError(Fault.RETRY, message, maybe_billed=True)
 
-    def _replied(self, call: Call, reply: Reply, endpoint: Endpoint, sent_at: float) -> None:
+    def _replied(self, ticket: _Ticket, reply: Reply, endpoint: Endpoint) -> None:
+        call, now = ticket.call, self._loop.time()
         charged, usable = self._recorder.replied(call, reply)
         self._budget.settle(call.worst, charged)
         estimate, quota = call.size // BYTES_PER_TOKEN, endpoint.judge.quota
-        endpoint.pace.answered(self._loop.time(), sent_at, estimate, reply.usage, quota)
+        endpoint.pace.answered(now, ticket.sent_at, estimate, reply.usage, quota)
         self._triage.replied(endpoint, usable)
 
-    def _errored(
-        self, ticket: _Ticket, error: CallError, endpoint: Endpoint, sent_at: float
-    ) -> None:
+    def _errored(self, ticket: _Ticket, error: CallError, endpoint: Endpoint) -> None:
         call, now = ticket.call, self._loop.time()
         charged = call.worst if error.maybe_billed else 0.0
         self._recorder.errored(call, error)
         if error.fault is Fault.THROTTLE:
-            endpoint.pace.refused(now, sent_at, error.wait, endpoint.judge.quota)
+            endpoint.pace.refused(now, ticket.sent_at, error.wait, endpoint.judge.quota)
         if error.fault in (Fault.FAIL, Fault.REJECTED):
             self._budget.settle(call.worst, charged)
             self._triage.refused(call, error)
@@ -271,8 +308,7 @@ class Engine:
     def _wake(self, ticket: _Ticket) -> None:
         del self._resting[ticket]
         self._again.append(ticket)
-        self._pump()
-        self._changed.set()
+        self._pump_soon()
 
     def _close(self, ticket: _Ticket, *, charged: float) -> None:
         self._budget.settle(ticket.call.worst, charged)
@@ -282,5 +318,9 @@ class Engine:
         while self._fresh:
             self._close(self._fresh.pop(), charged=0.0)
         for task in self._flying.values():
-            # A task cancelled before its first step would never report back.
+            self._give_up(task)
+
+    def _give_up(self, task: asyncio.Task[None]) -> None:
+        # A task cancelled before its first step would never report back.
+        if not task.cancelling():
             self._loop.call_soon(task.cancel)

@@ -1,16 +1,16 @@
 """What the findings of `probe` and `choices` have in common."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 
 from swapjudge.evidence import Ints
 from swapjudge.report.document import Document
-from swapjudge.report.gates import _at_least
+from swapjudge.report.gates import at_least
 from swapjudge.report.settings import ReportSettings
 from swapjudge.report.summary import Cost, Facts, Gate, Status
-from swapjudge.report.tables import Table, _cost
+from swapjudge.report.tables import Table, cost_line
 from swapjudge.report.text import count, name, names, plain
 from swapjudge.stats.estimates import Record
 from swapjudge.swap import Outcome
@@ -36,10 +36,6 @@ class Counts(Record):
         return f"{self.judged:,} of {count(self.total, unit)} judged" + (rest and f" ({rest})")
 
 
-class BiasGate(Gate):
-    name: Literal["unbiased"] = "unbiased"  # type: ignore[assignment]
-
-
 class Audit(Record):
     status: Status
     reason: str | None
@@ -51,7 +47,7 @@ class Audit(Record):
     served_models: dict[str, int]
     problems: dict[str, int]
     cost: Cost
-    gates: list[BiasGate | Gate]
+    gates: list[Gate]
     passed: bool
     check: bool
 
@@ -66,7 +62,7 @@ class Audit(Record):
         for problem, calls in list(self.problems.items())[:_PROBLEMS]:
             yield "problem", f"{calls:,} x {plain(problem, 300)}"
         if self.cost.calls or self.cost.unconfirmed_usd:
-            yield "cost", _cost(self.cost)
+            yield "cost", cost_line(self.cost)
 
 
 def audit_fields(
@@ -83,7 +79,7 @@ def audit_fields(
     share = counts.judged / counts.total if counts.judged else None
     gates = [
         *gates,
-        _at_least("judged", f"The share of {unit}s judged", share, settings.min_judged),
+        at_least("judged", f"The share of {unit}s judged", share, settings.min_judged),
     ]
     if counts.judged < counts.total:
         why = f": {plain(facts.reason)}" if facts.reason else "."
@@ -102,7 +98,8 @@ def audit_fields(
 
 def bias_gate(flags: int, *, has_data: bool) -> Gate:
     found = f"{count(flags, 'flag')} raised" if has_data else "Nothing was judged"
-    return BiasGate(
+    return Gate(
+        name="unbiased",
         passed=has_data and not flags,
         value=flags if has_data else None,
         threshold=0,

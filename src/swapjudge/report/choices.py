@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from swapjudge.evidence import Ints
 from swapjudge.report.audit import Audit, Counts, audit_fields, bias_gate
 from swapjudge.report.document import Document, document_of
-from swapjudge.report.gates import _at_least
+from swapjudge.report.gates import at_least
 from swapjudge.report.settings import ReportSettings
 from swapjudge.report.summary import Facts
-from swapjudge.report.tables import Table, _left_out
+from swapjudge.report.tables import Table, rest_note
 from swapjudge.report.text import MISSING, count, name, names, p_value, percent, point, rate
 from swapjudge.stats.choices import Design, Picks, Position, Stability, positions, stabilities
 from swapjudge.stats.estimates import Groups
@@ -48,7 +48,7 @@ def summarize_choices(
         sentences=list(_sentences(whole, places, picks.design)) if whole.judged else [],
         warnings=list(_warnings(places, picks.design)),
         gates=[
-            _at_least("consistency", "Consistency", consistency, settings.min_consistency),
+            at_least("consistency", "Consistency", consistency, settings.min_consistency),
             bias_gate(sum(place.favoured for place in places), has_data=bool(places)),
         ],
     )
@@ -127,7 +127,7 @@ def _positions(summary: ChoicesSummary, limit: int) -> Table:
         for place in shown
     ]
     note = "* Favoured, allowing for the number of tests. " * any(p.favoured for p in shown)
-    note += _left_out(len(summary.positions), limit, "positions")
+    note += rest_note(len(summary.positions), limit, "positions")
     return Table("Positions", ("position", "rows", "picked", "if fair", "test"), cells, note=note)
 
 
@@ -142,4 +142,4 @@ def _strata(summary: ChoicesSummary, limit: int) -> Table:
         for stratum in sorted(summary.strata, key=lambda stratum: -stratum.judged)[:limit]
     ]
     header = ("stratum", "rows", "surviving", "accuracy, original order")
-    return Table("Strata", header, cells, note=_left_out(len(summary.strata), limit, "strata"))
+    return Table("Strata", header, cells, note=rest_note(len(summary.strata), limit, "strata"))

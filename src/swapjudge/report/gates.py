@@ -13,8 +13,8 @@ def gates(tally: Tally, matchups: Sequence[Matchup], settings: ReportSettings) -
     consistency = tally.consistency.value if tally.consistency else None
     share = (pairs.judged + pairs.identical) / pairs.total if pairs.judged else None
     result = [
-        _at_least("consistency", "Consistency", consistency, settings.min_consistency),
-        _at_least("judged", "The share of pairs judged", share, settings.min_judged),
+        at_least("consistency", "Consistency", consistency, settings.min_consistency),
+        at_least("judged", "The share of pairs judged", share, settings.min_judged),
     ]
     if settings.require_better:
         result.append(_above("better", "A is better", matchups, 0.5))
@@ -24,7 +24,7 @@ def gates(tally: Tally, matchups: Sequence[Matchup], settings: ReportSettings) -
     return result
 
 
-def _at_least(
+def at_least(
     gate: Literal["consistency", "judged"], subject: str, value: float | None, threshold: float
 ) -> Gate:
     found = "has no data" if value is None else f"is {against(value, threshold)}"

@@ -170,7 +170,7 @@ class Calibration(Record):
 
 
 class Gate(Record):
-    name: Literal["consistency", "judged", "better", "margin"]
+    name: str
     passed: bool
     value: float | None
     """None without data, which fails the gate."""

@@ -78,7 +78,7 @@ def tables(summary: Summary, limit: int) -> list[Table]:
     return [table for table in result if table.rows]
 
 
-def _left_out(total: int, limit: int, what: str) -> str:
+def rest_note(total: int, limit: int, what: str) -> str:
     return f"{total - limit:,} more {what} in summary.json." if total > limit else ""
 
 
@@ -105,13 +105,13 @@ def _run(summary: Summary) -> Iterator[tuple[str, str]]:
     problems = sorted(summary.problems.items(), key=lambda item: (-item[1], item[0]))
     for problem, passes in problems[:_PROBLEMS]:
         yield "problem", f"{passes:,} x {plain(problem, 300)}"
-    if more := _left_out(len(problems), _PROBLEMS, "kinds"):
+    if more := rest_note(len(problems), _PROBLEMS, "kinds"):
         yield "problem", more
     if summary.cost.calls or summary.cost.unconfirmed_usd:
-        yield "cost", _cost(summary.cost)
+        yield "cost", cost_line(summary.cost)
 
 
-def _cost(cost: Cost) -> str:
+def cost_line(cost: Cost) -> str:
     if cost.usd is None and not cost.input_tokens:  # imported, or judged by a function
         return count(cost.calls, "call")
     money = "price unknown" if cost.usd is None else dollars(cost.usd)
@@ -209,7 +209,7 @@ def _matchups(summary: Summary, limit: int) -> Table:
         others = {"raw": [m.raw if m.raw != m.win_rate else None for m in shown]}
     figures |= {key: list(map(point, rates)) for key, rates in others.items() if any(rates)}
     notes = _legend(shown)
-    notes.append(_left_out(len(summary.matchups), limit, "matchups"))
+    notes.append(rest_note(len(summary.matchups), limit, "matchups"))
     against = f"against {name(summary.baseline)}" if summary.baseline else "of A, clearest first"
     rows = list(zip(*sides.values(), *figures.values(), strict=True))
     return Table(f"Win rates {against}", [*sides, *figures], rows, len(sides), " ".join(notes))
@@ -242,7 +242,7 @@ def rates_by_stratum(summary: Summary, limit: int) -> Table:
     notes = [
         *_legend([m for s in strata for m in s.matchups]),
         "Each 95% interval stands alone: among many, some will miss 50% by chance.",
-        _left_out(len(summary.strata), _STRATUM_COLUMNS, "strata, none larger,"),
+        rest_note(len(summary.strata), _STRATUM_COLUMNS, "strata, none larger,"),
     ]
     header = [*sides, *(name(s.stratum) for s in strata)]
     rows = list(zip(*sides.values(), *columns, strict=True))
@@ -261,7 +261,7 @@ def _ratings(summary: Summary, limit: int) -> Table:
         )
         for r in summary.ratings[:limit]
     ]
-    note = _left_out(len(summary.ratings), limit, "models")
+    note = rest_note(len(summary.ratings), limit, "models")
     if position := summary.position_advantage:
         note += f" Being shown first is worth {position.value:+.0f} points, taken out here."
     elif any(matchup.basis in UNSOUND for matchup in summary.matchups):
@@ -285,6 +285,6 @@ def _strata(summary: Summary, limit: int) -> Table:
     if rates:
         columns["A's win rate"] = list(map(_marked, rates))
     columns = {key: cells for key, cells in columns.items() if set(cells) != {MISSING}}
-    notes = [*_legend(rates), _left_out(len(summary.strata), limit, "strata, none larger,")]
+    notes = [*_legend(rates), rest_note(len(summary.strata), limit, "strata, none larger,")]
     rows = list(zip(*columns.values(), strict=True))
     return Table("Strata", list(columns), rows, note=" ".join(notes))

@@ -85,7 +85,9 @@ class BatchSender(Sender):
 
     def collected(self, batch: Batch, call: Call, reply: Reply) -> float:
         self._ledger.batches.take(call.key)
-        return self.replied(call, reply, batch)[0]
+        charged, _ = self.replied(call, reply, batch)
+        self._journal.write()
+        return charged
 
     def ended(self, batch: Batch, *, maybe_billed: bool) -> None:
         self._keep(batch_end_record(batch.tag, maybe_billed=maybe_billed))

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Generic, Protocol, Self, TypeVar
 
 from swapjudge.engine.contract import Stop
+from swapjudge.errors import SettingsError
 from swapjudge.report.markdown import to_markdown
 from swapjudge.report.summary import Status
 from swapjudge.runs.results import PairResult
@@ -46,6 +47,8 @@ class Result(Generic[S]):
 
     def pairs(self) -> Iterator[PairResult]:
         """Each finished pair, as results.jsonl has it."""
+        if not hasattr(self.summary, "pairs"):
+            raise SettingsError("A run of choices holds no pairs. Its rows are in results.jsonl.")
         with RunFolder(self.folder).results.open("rb") as file:
             yield from (PairResult.model_validate_json(line) for line in file if line[-1:] == b"\n")
 

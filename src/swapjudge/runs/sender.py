@@ -102,13 +102,13 @@ class Sender:
         asked = questions()
         return await self.carrier.submit([self._call(keys[i], asked[i]) for i in lacking])
 
-    def sending(self, call: Call) -> bool:
+    def sending(self, call: Call) -> None:
         if call.worst and not self._journal.error:
-            self._journal.append(records.reserve_record(call))
+            self._journal.add(records.reserve_record(call))
             self._ledger.reserve(call.key, call.worst)
-        return not self._journal.error or self.can_write()
 
-    def can_write(self) -> bool:
+    def commit(self) -> bool:
+        self._journal.write()
         if self._journal.error:
             reason = f"The journal cannot be written: {self._journal.error}."
             self.carrier.stop(Stop("failed", reason), GRACE)
@@ -124,7 +124,7 @@ class Sender:
         record = records.reply_record(call, reply, judge=self._judge, cost=cost, max_tokens=cap)
         if batch:
             record["batch"] = batch.tag
-        self._journal.append(record)
+        self._journal.add(record)
         problem = self._ledger.add_reply(call.key, reply, record).problem
         if cost is not None and cost > call.worst > 0:
             self._allow_for_overrun(call, cost, price, cap)
@@ -155,7 +155,8 @@ class Sender:
         return Call(key, question, size, worst)
 
     def _keep(self, record: records.Record) -> None:
-        self._journal.append(record)
+        self._journal.add(record)
+        self._journal.write()
         self._ledger.apply(record)
 
     def _finish(self, key: bytes) -> None:

@@ -1,5 +1,6 @@
 """What every job that sends calls does with its run folder: open it, send, and note the end."""
 
+import gc
 import sys
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
@@ -27,6 +28,7 @@ from swapjudge.store.journal import Journal
 from swapjudge.store.stored import StoredRun, open_run
 
 _OTHER_FILES = 48
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
 
 
 class Session:
@@ -166,6 +168,10 @@ def open_session(
         raise SettingsError("Name the run folder with --out.")
     _check_batch_settings(setups, settings)
     with ExitStack() as stack:
+        if 0 < gc.get_threshold()[0] < _ALLOCATIONS_BETWEEN_COLLECTIONS:
+            # Else calls in flight outlive the young generations, and bring on sweeps of every pair.
+            stack.callback(gc.set_threshold, *gc.get_threshold())
+            gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory())) if dry else None
         folder = RunFolder(settings.out or scratch or "")
         try:

@@ -15,22 +15,21 @@ _SPARE_BYTES = 4 * 2**20
 
 
 class Journal:
-    """Lines are written unbuffered, so a killed process loses none."""
+    """Once `write` returns, a killed process loses no line that was added before."""
 
     def __init__(self, path: Path) -> None:
         end_last_line(path)
         self.error: OSError | None = None
         """The first write that failed. No call may be sent after it."""
         self._file = path.open("ab", buffering=0)
-        self._unwritten = b""
+        self._unwritten = bytearray()
         # Given back when the disk fills up, to make room for the replies still in flight.
         self._spare = unfinished_in(path.parent)
         with suppress(OSError):
             self._spare.write_bytes(os.urandom(_SPARE_BYTES))
 
-    def append(self, record: dict[str, Any]) -> None:
+    def add(self, record: dict[str, Any]) -> None:
         self._unwritten += orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE)
-        self._write()
 
     def sync(self) -> None:
         """Survive a power cut. May be called from another thread."""
@@ -42,20 +41,20 @@ class Journal:
     def close(self) -> bytes:
         """Returns what could not be written."""
         self._spare.unlink(missing_ok=True)
-        self._write()
+        self.write()
         self.sync()
         self._file.close()
-        return self._unwritten
+        return bytes(self._unwritten)
 
-    def _write(self) -> None:
+    def write(self) -> None:
         try:
             while self._unwritten:
-                self._unwritten = self._unwritten[self._file.write(self._unwritten) :]
+                del self._unwritten[: self._file.write(self._unwritten)]
         except OSError as error:
             self.error = self.error or error
             with suppress(OSError):
                 self._spare.unlink()
-                self._write()
+                self.write()
 
 
 def read_journal(path: Path) -> Iterator[dict[str, Any] | None]:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from operator import add
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -30,7 +31,7 @@ class Account:
         self.verdicts = 0
         self.usd = 0.0
         self.served: Counter[str | None] = Counter()
-        self._usage = [0] * len(Usage._fields)
+        self._usage: tuple[int, ...] = Usage()
 
     @property
     def usage(self) -> Usage:
@@ -40,7 +41,7 @@ class Account:
         self.replies += 1
         self.served[reply.model] += 1
         if reply.usage:
-            self._usage = [sum(both) for both in zip(self._usage, reply.usage, strict=True)]
+            self._usage = tuple(map(add, self._usage, reply.usage))
 
 
 class Ledger:

@@ -25,7 +25,7 @@ class Collection:
     async def run(self) -> None:
         desk, batch, status = self._desk, self._batch, self._status
         succeeded = await desk.api.download(status, self._take)
-        if not desk.books.can_write():
+        if not desk.books.commit():
             return
         if succeeded < status.succeeded:
             raise Unknown(f"its results hold {succeeded:,} of {status.succeeded:,} replies")
@@ -49,7 +49,7 @@ class Collection:
             call = batch.calls[bytes.fromhex(key)]
         except (KeyError, ValueError):
             return  # collected before
-        if item.status is None or not desk.books.can_write():
+        if item.status is None or not desk.books.commit():
             return
         outcome = desk.read(item.status, item.payload, batch)
         if isinstance(outcome, Reply):

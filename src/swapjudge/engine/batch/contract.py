@@ -61,11 +61,8 @@ class Books(Recorder, Protocol):
     def worst(self, size: int) -> float:
         """The most that a call of this size can cost in a batch."""
 
-    def can_write(self) -> bool:
-        """If not, the carrier is stopped."""
-
     def intend(self, tag: str, calls: Sequence[Call], mark: Mark, account: str) -> Batch:
-        """Note the batch, durably if `can_write` holds afterwards."""
+        """Note the batch, durably if `commit` holds afterwards."""
 
     def identified(self, batch: Batch, batch_id: str) -> None: ...
 

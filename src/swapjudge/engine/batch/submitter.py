@@ -172,7 +172,7 @@ class Submitter:
             desk.books.log(event, notable=True)
         for call in calls:
             del desk.spool.due[call.key]
-        if not desk.books.can_write():
+        if not desk.books.commit():
             desk.end(batch)
             return
         self.is_creating = True

@@ -11,13 +11,13 @@ from swapjudge.report.diff.summary import (
     ChangedPair,
     Diff,
     DiffRun,
-    RegressionGate,
     SharedPairs,
     Standing,
     WinRateChange,
 )
 from swapjudge.report.diff.words import cautions, moved, sentences
 from swapjudge.report.matchups import meetings
+from swapjudge.report.summary import Gate
 from swapjudge.stats import runs_compared, scores
 from swapjudge.stats.estimates import ALPHA, Groups, holm, settled, settled_p
 from swapjudge.stats.paired import Change, amount_change, changes
@@ -94,14 +94,14 @@ def summarize_diff(
     return diff.model_copy(update={"sentences": sentences(diff), "warnings": list(cautions(diff))})
 
 
-def _gates(figures: Mapping[str, Change | None], bias_p: float) -> Iterator[RegressionGate]:
+def _gates(figures: Mapping[str, Change | None], bias_p: float) -> Iterator[Gate]:
     """A gate fails if its interval lies on the worse side, also allowing for the other gates."""
     found = {name: figure for name, figure in figures.items() if figure}
     gains = np.array([_gain(name, figure) for name, figure in found.items()])
     p = np.array([bias_p if name == "position" else figure.p for name, figure in found.items()])
     worse = (holm(np.where(gains < 0, p / 2, 1.0)) < ALPHA) & (p < ALPHA)
     for (name, figure), gain, failed in zip(found.items(), gains, worse, strict=True):
-        yield RegressionGate.model_validate(
+        yield Gate.model_validate(
             {
                 "name": name,
                 "passed": not failed,
@@ -113,7 +113,7 @@ def _gates(figures: Mapping[str, Change | None], bias_p: float) -> Iterator[Regr
         )
     if not found.keys() & {"consistency", "accuracy"}:
         text = "No shared pair has a label or a verdict in both orders, so no regression can show."
-        yield RegressionGate(name="data", passed=False, value=None, threshold=0, text=text)
+        yield Gate(name="data", passed=False, value=None, threshold=0, text=text)
 
 
 def _gain(name: str, figure: Change) -> float:

@@ -1,7 +1,5 @@
 """The findings of `swapjudge diff`: the content of its JSON."""
 
-from typing import Literal
-
 from swapjudge.pairs import Side
 from swapjudge.report.summary import Gate, Status
 from swapjudge.stats.estimates import Record
@@ -54,11 +52,6 @@ class ChangedPair(Record):
     after: Standing
 
 
-class RegressionGate(Gate):
-    name: Literal["consistency", "accuracy", "position", "judged", "data"]  # type: ignore[assignment]
-    """`value` is the change for the better, and `threshold` is 0."""
-
-
 class Diff(Record):
     sentences: list[str]
     warnings: list[str]
@@ -83,6 +76,7 @@ class Diff(Record):
     """Only with the same settings."""
     changed: list[ChangedPair]
     """Those that lost the winner that their label names come first."""
-    gates: list[RegressionGate]
+    gates: list[Gate]
+    """Their `value` is the change for the better, and their `threshold` is 0."""
     passed: bool
     check: bool

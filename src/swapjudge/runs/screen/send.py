@@ -46,6 +46,7 @@ class Dispatch:
 
     async def send(self, senders: Sequence[Sender]) -> None:
         while True:
+            senders[0].commit()  # a step reads the calls' costs from the journal
             walk = self._walk
             if self._late_replies():
                 self._walk = self._new_walk()
