@@ -13,7 +13,7 @@ from swapjudge.prompts.reading import LEVEL
 from swapjudge.runs.comparison import coded
 from swapjudge.stats.choices import NONE, Design, Picks, orders_of
 from swapjudge.store.choice_table import StoredChoice
-from swapjudge.store.ledger import Failure
+from swapjudge.store.settled import Failure
 from swapjudge.store.stored import StoredRun
 from swapjudge.swap import Outcome
 

@@ -13,8 +13,8 @@ from swapjudge.pairs import Text
 from swapjudge.report.html.browser import Browser, excerpt, packed
 from swapjudge.report.text import name, plain
 from swapjudge.runs.comparison import Comparison, pass_of
-from swapjudge.store.ledger import Failure
 from swapjudge.store.records import reply_in
+from swapjudge.store.settled import Failure
 from swapjudge.swap import Outcome
 
 MAX_PAIRS = 5000

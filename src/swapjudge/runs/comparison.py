@@ -9,7 +9,7 @@ import orjson
 from swapjudge.calls import Question, Verdict
 from swapjudge.evidence import Bools, Evidence, Ints
 from swapjudge.pairs import digest
-from swapjudge.store.ledger import Failure
+from swapjudge.store.settled import Failure
 from swapjudge.store.stored import StoredRun
 from swapjudge.store.table import ABSENT, Orders, PairTable
 from swapjudge.swap import Pass
@@ -80,7 +80,7 @@ class Comparison:
             strata=strata,
             model=model.reshape(2, -1).T,
             stratum=stratum,
-            cluster=coded(table.prompt_ids)[1],
+            cluster=_ranks(table.prompt_ids),
             passes=passes,
             probability=probability,
             strong=strong,
@@ -109,6 +109,11 @@ def _unreached(identical: Bools, pending: Bools, sequence: Ints) -> Ints:
         return asked
     following = asked[np.minimum(np.searchsorted(asked, places), len(asked) - 1)]
     return sequence[places[pending[sequence[following]]]]
+
+
+def _ranks(names: Sequence[str]) -> Ints:
+    """As `coded`, in a third of the memory where most are distinct."""
+    return np.unique(np.array(names, dtype=object), return_inverse=True)[1].astype(np.int32)
 
 
 def coded(values: Sequence[T]) -> tuple[list[T], Ints]:

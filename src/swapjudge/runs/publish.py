@@ -20,7 +20,7 @@ from swapjudge.runs.comparison import Comparison
 from swapjudge.runs.deliver import Result, deliver
 from swapjudge.runs.results import write_results
 from swapjudge.runs.saved_calibration import adopt_calibration
-from swapjudge.store.ledger import Failure
+from swapjudge.store.settled import Failure
 from swapjudge.store.stored import StoredRun
 from swapjudge.store.table import PairTable
 from swapjudge.swap import Pass
@@ -34,7 +34,7 @@ def publish(
 ) -> Result[Summary]:
     """Summarise under the manifest's report settings, and write the derived files.
 
-    This uses `comparison` up: its pairs and verdicts go, so that the statistics fit in their room.
+    This uses `comparison` up: its pairs, texts and verdicts go, to make room for the statistics.
     """
     stored = comparison.stored
     saved = adopt_calibration(stored.manifest)
@@ -44,6 +44,7 @@ def publish(
     browser = _done_now(partial(browser_of, comparison, evidence))
     comparison.table = PairTable()
     stored.ledger.settled.clear()
+    stored.texts.close()
     summary = summarize(evidence, facts, settings, saved)
     pairs = summary.pairs
     return deliver(

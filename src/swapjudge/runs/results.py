@@ -15,7 +15,7 @@ from swapjudge.pairs import Side
 from swapjudge.runs.comparison import Comparison, pass_of
 from swapjudge.store.folder import replacing
 from swapjudge.store.journal import end_last_line
-from swapjudge.store.ledger import Failure
+from swapjudge.store.settled import Failure
 from swapjudge.swap import Outcome, Pass, outcome_of, pass_winner, winner_of
 
 _PICKS = {Pass.FIRST: "first", Pass.SECOND: "second", Pass.TIE: "tie"}

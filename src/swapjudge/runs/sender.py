@@ -32,7 +32,7 @@ class Backlog:
         self._again = {key for key, cap in ledger.truncated.items() if cap < max_tokens}
         if retry_failed:
             self._again |= {key for key, state in ledger.settled.items() if not is_verdict(state)}
-        self._again |= ledger.batches.by_key.keys() & ledger.settled.keys()
+        self._again |= {key for key in ledger.batches.by_key if key in ledger.settled}
         self._left: set[bytes] = set()
 
     def lacks(self, key: bytes) -> bool:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from operator import add
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from swapjudge.calls import Reply, Usage, Verdict
 from swapjudge.prompts.prompt import Prompt
@@ -12,12 +12,7 @@ from swapjudge.store.batches import OpenBatches
 from swapjudge.store.journal import read_journal
 from swapjudge.store.manifest import JudgeRecord
 from swapjudge.store.records import Record, reply_in
-
-
-class Failure(NamedTuple):
-    """A call that the provider refused for good."""
-
-    message: str
+from swapjudge.store.settled import Failure, Settled
 
 
 class Account:
@@ -47,7 +42,7 @@ class Account:
 class Ledger:
     def __init__(self, judges: Sequence[JudgeRecord]) -> None:
         self.accounts = [Account(judge) for judge in judges]
-        self.settled: dict[bytes, Verdict | Failure] = {}
+        self.settled = Settled()
         self.errors: dict[bytes, str] = {}
         """The last error of each call that is still pending."""
         self.truncated: dict[bytes, int] = {}
@@ -56,7 +51,6 @@ class Ledger:
         self.batches = OpenBatches()
         self._reserved: dict[bytes, float] = {}
         self._lost = 0.0
-        self._shared: dict[Verdict, Verdict] = {}
 
     @property
     def usd(self) -> float:
@@ -115,8 +109,6 @@ class Ledger:
         account.add(reply)
         self.errors.pop(key, None)
         self.truncated.pop(key, None)
-        if verdict.probability is None:
-            verdict = self._shared.setdefault(verdict, verdict)  # a million calls, a few objects
         if verdict.problem is None:
             account.verdicts += 1
         elif is_verdict(self.settled.get(key)):

@@ -89,6 +89,7 @@ class Texts:
 
     def close(self) -> None:
         self._stop_reading()
+        vars(self).pop("_index", None)
         try:
             if self._writer:
                 self._writer.close()

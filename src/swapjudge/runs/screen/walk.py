@@ -157,7 +157,7 @@ class Walk:
         for place, (_, order, key) in enumerate(self.asks):
             if self.is_pending(key, self.judge):
                 continue
-            state = settled[key]
+            state = settled.get(key)
             picks[place] = pick = pass_of(state)
             if isinstance(state, Verdict) and pick in _FIRST_SCORES:
                 first = _FIRST_SCORES[pick] if state.probability is None else state.probability
