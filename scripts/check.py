@@ -13,4 +13,5 @@ if __name__ == "__main__":
     call(PROGRAMS / "ruff", "format", "--check")
     call(PROGRAMS / "mypy")
     call(PROGRAMS / "lint-imports", "--no-logo")
+    call(PROGRAMS / "python", "-m", "compileall", "-q", "src")  # many tests start a process
     call(PROGRAMS / "pytest", "--quiet", "--numprocesses", "auto", *sys.argv[1:])
