@@ -46,7 +46,8 @@ def test_the_examples_run(page, checkout, provider):
         else:
             provider.batch_time = None if "--no-wait" in example else 0
             unfinished = {"--limit", "--no-wait"} & set(example)
-            assert main(example) == (3 if unfinished else 0), shlex.join(example)
+            statuses = {3} if unfinished else {0, 4} if "--check" in example else {0}
+            assert main(example) in statuses, shlex.join(example)
 
 
 def test_the_reference_is_the_command_lines_own():

@@ -72,7 +72,7 @@ def shared_tokens(question: Question) -> int:
 def count(usage: Any, name: str) -> int:
     """A token count from a usage object, any part of which may be null or nonsense."""
     value = usage.get(name) if isinstance(usage, dict) else None
-    return int(value) if isinstance(value, int | float) and 0 < value < 1e12 else 0
+    return int(value) if isinstance(value, (int, float)) and 0 < value < 1e12 else 0
 
 
 def text_of(content: Any) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -53,11 +53,10 @@ class PairResult(BaseModel):
 def result_of(comparison: Comparison, row: int, keys: Sequence[bytes]) -> dict[str, Any]:
     """`keys` are those of the row's planned passes."""
     table, settled = comparison.table, comparison.stored.ledger.settled
-    states, passes = [Pass.UNPLANNED, Pass.UNPLANNED], []
+    states, passes = [Pass.UNPLANNED] * 2, []
     for order, key in zip(comparison.planned(row), keys, strict=True):
-        state = settled.get(key)
-        states[order] = pass_of(state)
-        passes.append(_pass(order, key, state, states[order]))
+        states[order], described = _pass(order, settled.get(key))
+        passes.append(described | {"key": key.hex()})
     outcome, winner = ("identical", "tie") if table.identical[row] else _decided(*states)
     result = {
         "id": table.ids[row],
@@ -78,12 +77,14 @@ def result_of(comparison: Comparison, row: int, keys: Sequence[bytes]) -> dict[s
     return result
 
 
-def _pass(order: int, key: bytes, state: Verdict | Failure | None, stands: Pass) -> dict[str, Any]:
+@lru_cache(maxsize=256)
+def _pass(order: int, state: Verdict | Failure | None) -> tuple[Pass, dict[str, Any]]:
+    stands = pass_of(state)
     described: dict[str, Any] = {
         "first": "b" if order else "a",
         "pick": _PICKS.get(stands),
         "winner": pass_winner(stands, b_first=bool(order)),
-        "key": key.hex(),
+        "key": None,
     }
     if isinstance(state, Failure):
         described["problem"] = state.message
@@ -94,7 +95,7 @@ def _pass(order: int, key: bytes, state: Verdict | Failure | None, stands: Pass)
             described["probability"] = state.probability
         if state.strong:
             described["strong"] = True
-    return described
+    return stands, described
 
 
 @cache

@@ -38,9 +38,9 @@ class Backlog:
     def lacks(self, key: bytes) -> bool:
         return key in self._again if key in self._settled else key not in self._left
 
-    def close(self, key: bytes) -> None:
+    def close(self, key: bytes, *, replied: bool) -> None:
         self._again.discard(key)
-        if key not in self._settled:
+        if not replied:
             self._left.add(key)
 
 
@@ -133,7 +133,7 @@ class Sender:
         else:
             self._count_unusable(reply, problem)
         self._progress.calls += 1
-        self._finish(call.key)
+        self._finish(call.key, replied=True)
         return call.worst if cost is None else cost, problem is None
 
     def errored(self, call: Call, error: CallError) -> None:
@@ -144,7 +144,7 @@ class Sender:
         if failure is not None:
             self._keep(records.failure_record(call.key, failure))
             self.log(f"Giving up {call.key.hex()} after {failure}")
-        self._finish(call.key)
+        self._finish(call.key, replied=False)
 
     def log(self, event: str, *, notable: bool = False) -> None:
         self._progress.log(event, notable=notable)
@@ -159,8 +159,8 @@ class Sender:
         self._journal.write()
         self._ledger.apply(record)
 
-    def _finish(self, key: bytes) -> None:
-        self._backlog.close(key)
+    def _finish(self, key: bytes, *, replied: bool) -> None:
+        self._backlog.close(key, replied=replied)
         for waiter in self._waiting.pop(key, ()):  # a batch may hold calls that nobody asks for
             waiter.outstanding -= 1
             if not waiter.outstanding:

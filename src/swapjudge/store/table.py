@@ -31,8 +31,7 @@ class Hashes(NamedTuple):
     extra: bytes
 
 
-_ROW_SIZE = len(Hashes._fields) * DIGEST_SIZE
-_HASHES = f"{DIGEST_SIZE}s" * len(Hashes._fields)
+_HASHES = struct.Struct(f"{DIGEST_SIZE}s" * len(Hashes._fields))
 
 
 class PairTable:
@@ -56,7 +55,7 @@ class PairTable:
         return len(self.ids)
 
     def hashes(self, row: int) -> Hashes:
-        return Hashes._make(struct.unpack_from(_HASHES, self._hashes, row * _ROW_SIZE))
+        return Hashes._make(_HASHES.unpack_from(self._hashes, row * _HASHES.size))
 
     def add(self, pair: Pair, texts: Texts, *, flagged: bool) -> None:
         values = (pair.prompt, pair.answer_a, pair.answer_b, pair.reference, pair.extra or None)
