@@ -1,0 +1,66 @@
+"""What released versions have promised. The files beside this one are only ever added to."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from support import read_rows
+
+import swapjudge
+import swapjudge.testing
+from swapjudge.cli.entry import COMMANDS, parser_for
+
+HERE = Path(__file__).parent
+FOLDERS = sorted(path.parent for path in HERE.glob("format-*/*/run.json"))
+WORDING = {"sentences", "warnings", "reason", "text"}
+
+
+def surface():
+    flags = {
+        command: sorted(
+            flag for action in parser_for(command)._actions for flag in action.option_strings
+        )
+        for command in COMMANDS
+    }
+    return {
+        package.__name__: sorted(package.__all__) for package in (swapjudge, swapjudge.testing)
+    } | flags
+
+
+def test_the_public_names_and_flags_are_pinned():
+    assert surface() == json.loads((HERE / "surface.json").read_bytes())
+    assert all(getattr(swapjudge, name) for name in swapjudge.__all__)
+
+
+def assert_kept(stored, now, path=""):
+    """Keys may be added and sentences reworded."""
+    if isinstance(stored, dict):
+        for key in stored.keys() - WORDING:
+            assert_kept(stored[key], now[key], f"{path}.{key}")
+    elif isinstance(stored, list):
+        for place, items in enumerate(zip(stored, now, strict=True)):
+            assert_kept(*items, f"{path}[{place}]")
+    else:
+        assert now == (pytest.approx(stored, abs=1e-4) if type(stored) is float else stored), path
+
+
+@pytest.mark.parametrize("frozen", FOLDERS, ids=lambda path: f"{path.parent.name}/{path.name}")
+def test_a_stored_folder_gives_its_figures_and_resumes_without_a_call(frozen, out, provider):
+    summary = json.loads((frozen / "summary.json").read_bytes())
+    shutil.copytree(frozen, out)
+    assert_kept(summary, swapjudge.load(out).summary.model_dump(mode="json"))
+
+    command, source, settings = json.loads((frozen.parent / "jobs.json").read_bytes())[frozen.name]
+    if command != "import_run":
+        settings |= {"judge": "openai/sim", "base_url": provider.url}
+    again = getattr(swapjudge, command)(frozen.parent / source, out=out, quiet=True, **settings)
+    assert provider.stats.requests == provider.stats.batches == 0
+    assert_kept(summary, again.summary.model_dump(mode="json"))
+    assert_kept(read_rows(frozen / "results.jsonl"), read_rows(out / "results.jsonl"))
+
+
+def test_every_format_has_a_frozen_folder():
+    from swapjudge.store.manifest import FORMAT
+
+    assert {path.parent.name for path in FOLDERS} == {f"format-{n + 1}" for n in range(FORMAT)}
