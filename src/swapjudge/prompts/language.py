@@ -30,7 +30,10 @@ def _words(pattern: str) -> re.Pattern[str]:
 
 
 # A tag in backticks, or called a tag, is only being talked about.
-_THINKING_TAG = _words(r"<(/?)(?:think|thinking|thought|reasoning)>(?! (?:tag|block)|`[ .,])")
+_THINKING_TAG = _words(
+    r"<(/?)(?:think|thinking|thought|reasoning)>"
+    r"(?!(?:[ .\u2026]*</\w+>)?(?: (?:tag|block|section|marker)|`[ .,]))"
+)
 _SENTENCE_BREAK = re.compile(r"[.!?][*_\"')]*\s|\n")
 _NOUN = r"(?:(?:answer|assistant|response|option|antwoord)\W+)?"
 _FINAL_WORDS = (
@@ -53,13 +56,19 @@ _WINS = _words(
 )
 _REJECTED_BEFORE = _words(
     r"(?:\b(?:not|never|niet|geen|rather than|instead of|in plaats van|better than|beter dan"
-    r"|superior to|(?:preferred|wins) over|(?:loser|(?:worse|weaker) \w+) is)|n't)"
+    r"|superior to|(?:preferred|wins) over|(?:loser|(?:worse|weaker) \w+)(?: is|:)|cannot)|n't)"
     rf"(?: (?:be|choose|pick|say|select))?[ *_`\"']*{_NOUN}$"
 )
 _REJECTED_AFTER = _words(
     r"(?:if|indien|of (?:kandidaat\w*|gelijkspel)|is (?:\w+ly |much )?(?:worse|inferior|slechter)"
-    r"|is (?:not|niet) (?:the )?(?:better|winner|beter))\b"
+    r"|is (?:not|niet) (?:the )?(?:better|winner|beter)"
+    r"|(?:would|could|might|zou)\b[^.!?\n\[]*\b(?:if|had|unless|als|indien))\b"
 )
+_FAULTED = _words(
+    r"(?:is (?:\w+ly )?(?:wrong|incorrect|false|flawed|weaker|fout|onjuist)|fails|loses|verliest"
+    r"|(?:has|contains|makes) (?:\w+ ){0,2}(?:errors?|mistakes?|bugs?|flaws?))\b"
+)
+_WINS_IN_WORDS = _words(rf"\b(?:answer|assistant|response|antwoord) (?-i:([AB])) {_WINS.pattern}")
 _QUOTED = _words(
     r"\b(?:says|said|writes|wrote|contains|includes|(?:ends|ending) with|zegt|schrijft|bevat)\b"
     r"[^\"\u201c`.\n]*[\"\u201c`][^\"\u201d`\n]*$"
@@ -105,6 +114,8 @@ def decide(text: str, tokens: Sequence[Token]) -> Verdict:
     heads_reply = alone and not text[: alone[0].start].strip(_DECOR + "\n")
     if heads_reply and not _SECOND_THOUGHTS.search(text):
         valid = alone
+    elif any(_is_only_mentioned(text, token) for token in valid):
+        return NO_VERDICT if len(valid) == 1 else CONFLICT
     if len({token.verdict.option for token in valid}) > 1:
         return CONFLICT
     return min((token.verdict for token in valid), key=lambda verdict: verdict.strong)
@@ -123,6 +134,14 @@ def _is_contested(text: str, chosen: Token, tokens: Sequence[Token]) -> bool:
     ):
         return True
     return not _is_final(text, chosen) and any(_is_final(text, token) for token in earlier)
+
+
+def _is_only_mentioned(text: str, token: Token) -> bool:
+    """Found at fault, or followed by words in which another answer wins."""
+    if _FAULTED.match(_after(text, token.end)):
+        return True
+    named = _WINS_IN_WORDS.search(text, token.end, token.end + 2 * _REACH)
+    return named is not None and "AB".index(named[1]) != token.verdict.option
 
 
 def _before(text: str, start: int) -> str:

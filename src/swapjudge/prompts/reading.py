@@ -16,7 +16,12 @@ LEVEL = Verdict(problem="several options are equally likely")
 
 MIN_LABEL_MASS = 0.05
 
-_PLAIN_LEADS = ("\n", ". ", ": ", "verdict is ", "winner is ", "\n**", ": **", ":** ")
+_ANNOUNCEMENTS = [
+    word + link
+    for word in ("verdict", "Verdict", "winner", "Winner")
+    for link in (" is ", ": ", ": **", ":** ")
+]
+_PLAIN_LEADS = ("\n", ". ", "\n**", *_ANNOUNCEMENTS)
 
 
 class Reader:
