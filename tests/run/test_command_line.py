@@ -85,3 +85,12 @@ def test_a_terminal_shows_live_progress(provider, flags, pairs):
     process.communicate()
     for part in ("of 40 pairs", "calls/s", "left", "0 errors", "consistency 100"):
         assert part in shown.decode()
+
+
+@pytest.mark.parametrize("form", ["--json", "--markdown", "--check"])
+def test_a_reader_that_leaves_changes_no_exit_status(run, out, form):
+    run(synthetic_pairs(3))
+    process = start("report", out, form)
+    process.stdout.close()
+    assert (process.stderr.read(), process.wait()) == ("", 0)
+    process.stderr.close()

@@ -12,6 +12,7 @@ from swapjudge.errors import inert
 from swapjudge.report.markdown import to_markdown
 from swapjudge.report.terminal import print_summary
 from swapjudge.runs.deliver import Result
+from swapjudge.runs.progress import PatientConsole
 
 R = TypeVar("R", bound=BaseModel)
 
@@ -28,12 +29,13 @@ class Output:
         for_people: Callable[[R, Console], None] | None = None,
     ) -> None:
         """Without `for_people`, the record is laid out as its document."""
+        console = PatientConsole(highlight=False)
         if self._json:
-            print(record.model_dump_json(indent=2, ensure_ascii=True))
+            console.out(record.model_dump_json(indent=2, ensure_ascii=True))
         elif self._markdown and not for_people:
-            print(to_markdown(record))
+            console.out(to_markdown(record))
         else:
-            (for_people or print_summary)(record, Console(highlight=False))
+            (for_people or print_summary)(record, console)
 
     def show_run(self, result: Result[Any]) -> int:
         summary = result.summary
@@ -42,7 +44,7 @@ class Output:
             notes = [summary.reason, *summary.warnings]
         else:
             notes = [summary.reason] if not sys.stdout.isatty() else []
-        errors = Console(stderr=True, highlight=False, soft_wrap=True)
+        errors = PatientConsole(stderr=True, highlight=False, soft_wrap=True)
         for note in filter(None, notes):
             errors.print(Text(inert(note)))
         return result.exit_status

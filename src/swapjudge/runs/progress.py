@@ -1,5 +1,6 @@
 """What a run tells while it goes: notes, a progress line and run.log."""
 
+import os
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -18,9 +19,13 @@ _PLAIN_LINE_EVERY = 30.0
 _RATE_SECONDS = 30.0
 
 
-class _Console(Console):
+class PatientConsole(Console):
+    """A reader that has left is no reason to stop a paid run, or to change its exit status."""
+
     def on_broken_pipe(self) -> None:
-        self.quiet = True  # a closed terminal is no reason to stop a paid run
+        self.quiet = True
+        with Path(os.devnull).open("w") as nowhere:
+            os.dup2(nowhere.fileno(), self.file.fileno())  # or Python's last flush would fail too
 
 
 class Progress:
@@ -35,7 +40,7 @@ class Progress:
         """Whether the rate so far says when the run will end. With batches it does not."""
         self.detail: Callable[[], RenderableType] | None = None
         """Shown under the progress line on a terminal."""
-        self._console = _Console(stderr=True, quiet=quiet, highlight=False)
+        self._console = PatientConsole(stderr=True, quiet=quiet, highlight=False)
         self._events: deque[tuple[float, str, bool]] = deque()
         self._history: deque[tuple[float, int, int]] = deque()
 

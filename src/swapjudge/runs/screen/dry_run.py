@@ -41,13 +41,15 @@ class ScreenDryRun(Outlook):
     full_swap_calls: int
     full_swap_usd: float | None
     calls_stored: int
+    budget_left_usd: float | None
     messages: list[list[Message]]
     """One pair's messages to the main judge, in each of its orders."""
 
 
 def estimate_screen(ground: Ground) -> ScreenDryRun:
     design, field = ground.design, ground.field
-    accounts = ground.stored.ledger.accounts[: 1 + design.screener]
+    ledger, cap = ground.stored.ledger, ground.stored.manifest.budget
+    accounts = ledger.accounts[: 1 + design.screener]
     usd = [design.call_usd, design.screener_call_usd]
     for judge, account in enumerate(accounts):
         if account.usd:
@@ -77,6 +79,7 @@ def estimate_screen(ground: Ground) -> ScreenDryRun:
         full_swap_calls=full_swap,
         full_swap_usd=full_swap * usd[0] if accounts[0].judge.price else None,
         calls_stored=sum(account.replies for account in accounts),
+        budget_left_usd=None if cap is None else max(cap - ledger.usd - ledger.unconfirmed_usd, 0),
         messages=[question.messages for question in questions],
     )
 
@@ -122,4 +125,9 @@ def _note(dry: ScreenDryRun) -> str:
         notes.append(f"A reply is taken to hold up to {OUTPUT_TOKENS} tokens.")
     if dry.calls_stored:
         notes.append(f"The folder holds {count(dry.calls_stored, 'call')}, not taken off here.")
+    if dry.calls_stored and dry.budget_left_usd is not None:
+        notes.append(
+            f"{dollars(dry.budget_left_usd)} of the budget is left. A new candidate changes which "
+            "calls are needed, so raise --budget with it."
+        )
     return " ".join(notes)
