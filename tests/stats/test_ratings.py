@@ -56,6 +56,26 @@ def test_rating_intervals_cover_95_percent_with_many_pairs_a_prompt():
     assert 0.93 <= simulation.rating_coverage(runs=150, models=8, prompts=60) <= 0.97
 
 
+@pytest.mark.parametrize(
+    ("strengths", "repeats", "shared", "most", "widest"),
+    [(np.linspace(-1, 1, 20), 1, 0, 0.97, 55), (np.array([-1, -1, -1, 3]), 10, 1, 1, 400)],
+    ids=["games apart", "games in step, and a model often unbeaten"],
+)
+def test_few_prompts_with_many_games_each(strengths, repeats, shared, most, widest):
+    rng, size, prompts = np.random.default_rng(0), len(strengths), 13
+    a, b = (np.tile(side.repeat(repeats), prompts) for side in np.triu_indices(size, 1))
+    prompt, held, reach = np.arange(prompts).repeat(len(a) // prompts), [], []
+    for _ in range(100):
+        luck = rng.gumbel(size=(prompts, size))
+        noise = luck[prompt, a] - luck[prompt, b] if shared else rng.logistic(size=len(a))
+        fit = stats.bradley_terry(a, b, strengths[a] - strengths[b] + noise > 0, prompts=prompt)
+        for row in fit.ratings:
+            held.append(row.rating.low < 1000 + ELO * strengths[int(row.model)] < row.rating.high)
+            reach.append(row.rating.high - row.rating.value)
+    assert 0.93 <= np.mean(held) <= most
+    assert np.median(reach) < widest
+
+
 def test_unbeaten_and_winless_models_are_finite_and_flagged():
     fit = by_model(
         stats.bradley_terry(

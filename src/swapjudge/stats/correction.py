@@ -9,7 +9,6 @@ from swapjudge.evidence import Bools, Floats
 from swapjudge.stats.estimates import Groups, Rates, ratio
 
 _TRUST = 0.25  # pulls the cheap score's weight towards 1 while it has hardly varied
-_TINY = 1e-9
 _MISS = 3.0  # a residual can be a whole point, where a score is at most half a point from 0.5
 
 
@@ -41,6 +40,5 @@ def corrected_means(cheap: Floats, costly: Floats, groups: Groups, certain: Bool
     # Residuals that are all small still hide the rare case where the cheap score is plain wrong.
     unseen = groups.unseen(residual) * (1 + (_MISS - 1) * (1 - ratio(sample, total, 0)))
     # Where a prompt's pairs err apart, such a case costs only a part of the prompt.
-    in_step = groups.over_cells(cell_sample * groups.by_cell(misses**2))
-    unseen *= (groups.over_cells(residual**2) + _TINY) / (in_step + _TINY)
+    unseen *= groups.in_step(residual, cell_sample, groups.by_cell(misses**2))
     return Rates.of(value, variance, groups.effective(cell_sample), unseen)

@@ -1,5 +1,6 @@
 """Means of scores in [0, 1] with intervals clustered by prompt, for many groups at once."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -10,6 +11,7 @@ from swapjudge.evidence import Bools, Floats, Ints
 
 ALPHA = 0.05
 _DIGITS = 10  # drops the last bits of a sum, which depend on the order of the rows
+_TINY = 1e-9
 _FADE = 5.0  # the allowance for unseen outcomes fades at about this many informative prompts
 
 
@@ -94,6 +96,13 @@ class Groups:
         """Near 1 while a few cells hold all the error, whose variance then says little."""
         return np.exp(-((self.effective(np.round(error, _DIGITS) ** 2) / _FADE) ** 2))
 
+    def in_step(self, error: Floats, weight: Floats, squares: Floats) -> Floats:
+        """1 if the rows of each cell err alike, and 1 / their number if they err apart.
+
+        `squares` is each cell's sum of its rows' squared errors.
+        """
+        return (self.over_cells(error**2) + _TINY) / (self.over_cells(weight * squares) + _TINY)
+
     def squares(self, error: Floats, weight: Floats) -> Floats:
         """The sum of the cells' squared errors, each restored for its own pull on the mean."""
         leverage = ratio(weight, self.over_cells(weight)[self.cell_group], 0)
@@ -171,3 +180,11 @@ def holm(p: Floats) -> Floats:
     adjusted = np.empty_like(p)
     adjusted[order] = np.minimum(np.maximum.accumulate(p[order] * remaining), 1)
     return adjusted
+
+
+def clearly_below(counts: Sequence[tuple[int, int]], share: float) -> Bools:
+    """Which (hits, trials) fall short of `share` by more than chance, allowing for their number."""
+    from scipy.special import bdtr
+
+    hits, trials = np.array(counts, dtype=np.intp).reshape(-1, 2).T
+    return holm(np.asarray(bdtr(hits, trials, share), dtype=float)) < ALPHA

@@ -170,8 +170,11 @@ def _score_variance(games: Games, terms: Floats, met: Floats) -> tuple[Floats, F
 
     prompts, clusters = cells.effective(weight), count_prompts(games.prompt)
     meat *= clusters / max(clusters - 1, 1) * len(chance) / max(len(chance) - size + 2, 1)
-    # Room for a result not yet seen: one game, or a whole prompt's while few prompts differ.
-    unseen = np.maximum(cells.unseen(error) * (cells.over_cells(weight) / prompts) ** 2, 1)
+    # Room for a result not yet seen: one game or, while few prompts differ, as many of a prompt's
+    # games as go the same way together. For an unbeaten model that is all of them.
+    squares = cells.by_cell(np.tile(residual * (games.score - chance), 2))
+    together = cells.in_step(error, weight, squares) * cells.over_cells(weight) / prompts
+    unseen = np.maximum(cells.unseen(error) * together**2, 1)
     return meat + _laplacian(_spread(met, unseen / 2)), prompts
 
 
