@@ -122,10 +122,12 @@ def test_names_that_differ_only_in_case_get_a_warning(read, notes):
     assert "'Math', 'math' differ only in letter case" in notes[-1]
 
 
-def test_a_baseline_must_be_b_in_a_file_of_pairs(read, refusal):
-    rows = [row(model_a="new", model_b="old")]
-    assert len(read(rows, baseline="old")) == 1
-    assert "not the baseline" in refusal(rows, baseline="new")
+def test_a_baseline_becomes_b_in_a_file_of_pairs(read, refusal):
+    rows = [row(model_a="new", model_b="old", label="a")]
+    (kept,), (turned,) = read(rows, baseline="old"), read(rows, baseline="new")
+    assert (kept.model_b, kept.label, turned.model_b, turned.label) == ("old", "a", "new", "b")
+    assert (turned.answer_a, turned.answer_b) == (kept.answer_b, kept.answer_a)
+    assert "neither is the baseline" in refusal(rows, baseline="other")
 
 
 def test_instruction_input_and_system_all_reach_the_judge(read):

@@ -9,6 +9,7 @@ from swapjudge.errors import InputError
 from swapjudge.inputs.answer_rows import answer_fields, answer_of, question_fields, question_of
 from swapjudge.inputs.columns import Columns
 from swapjudge.inputs.identities import Identities
+from swapjudge.inputs.judgments.judgment import Judgment
 from swapjudge.inputs.layouts import NAMES, Layout, layout_of
 from swapjudge.inputs.matchups import matchup_pairs
 from swapjudge.inputs.names import NameWatch
@@ -160,10 +161,12 @@ class _Reading:
     def _pair(self, row: Row) -> Pair:
         pair = pair_of(row)
         if self._baseline not in (None, pair.model_b):
-            raise RowError(
-                f"model_b is {quoted(pair.model_b)}, not the baseline. In a file of pairs, "
-                "the baseline must be model_b; --baseline pairs up answer files"
-            )
+            if self._baseline != pair.model_a:
+                raise RowError(
+                    f"{quoted(pair.model_a)} meets {quoted(pair.model_b)}, and neither is the "
+                    "baseline. With --baseline, every pair must have it as model_a or model_b"
+                )
+            pair = Judgment(pair, (None, None), row.place).turned().pair
         self._names.see(row)
         self._names.admit(pair)
         self._identities.add(pair, row)
