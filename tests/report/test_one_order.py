@@ -114,3 +114,26 @@ def test_ratings_of_one_order_take_position_out():
     assert all(r.best_rank == 1 for r in summary.ratings)
     blind = replace(evidence, passes=np.where(evidence.passes[:, :1] == 0, WIN, LOSS))
     assert summary_of(blind).ratings[-1].best_rank > 1
+
+
+@pytest.mark.parametrize("swapped", [0, 120])
+def test_accuracy_in_a_fixed_order_is_balanced_or_marked(swapped):
+    passes = (600 - swapped) * FIRST_ONLY + swapped * FLIP
+    summary = summary_of(evidence_of(passes, label=np.ones(600)), order="fixed")
+    labels = summary.labels
+    assert (labels.accuracy.value, labels.confounded) == ((0.5, False) if swapped else (1, True))
+    assert warned(summary, "accuracy and kappa are confounded") == (not swapped)
+    assert warned(summary, "labels in one fixed order") == (not swapped)
+    if swapped:
+        assert summary.calibration.first_after == pytest.approx(0.5, abs=0.01)
+
+
+def test_a_liking_for_the_first_position_is_none_for_length():
+    length = np.column_stack([np.full(500, 10), 20 + np.arange(500) % 40])
+    evidence = evidence_of(500 * FLIP, length=length)
+    fixed = summary_of(one_order(evidence, "fixed"), order="fixed")
+    assert (fixed.length, fixed.matchups[0].length_controlled) == (None, None)
+    bias = summary_of(one_order(evidence, "fixed", 0.2), order="fixed").length
+    assert (bias.longer.value, bias.twice_as_long.value) == pytest.approx((0.5, 0.5))
+    mostly = summary_of(one_order(evidence, "fixed", 0.7), on_flip="average")
+    assert mostly.matchups[0].length_controlled.value == pytest.approx(0.5)

@@ -24,6 +24,7 @@ from stats.simulation import evidence_of, one_order, simulate, tournament, unlab
 from swapjudge import stats
 from swapjudge.report.markdown import to_markdown
 from swapjudge.report.summary import Summary
+from swapjudge.report.tables import other_rates
 from swapjudge.report.terminal import print_summary
 from swapjudge.swap import POLICIES, Pass
 
@@ -292,3 +293,12 @@ def estimates(node):
     elif isinstance(node, dict | list):
         for child in node.values() if isinstance(node, dict) else node:
             yield from estimates(child)
+
+
+def test_another_win_rate_that_is_hardly_known_shows_as_its_interval():
+    length = np.column_stack([np.full(200, 10), 1000 + np.arange(200)])
+    model = 100 * [[0, 2]] + 100 * [[1, 2]]
+    summary = summary_of(evidence_of(100 * (WIN + LOSS), length=length, model=model, models="xyz"))
+    rate = summary.matchups[0].length_controlled
+    assert rate.high - rate.low > 0.8
+    assert other_rates(summary, 10).rows[0] == ("x", f"{100 * rate.low:.1f}-{rate.high:.1%}")

@@ -38,7 +38,7 @@ def test_planted_length_and_position_preferences_are_told_apart():
     rng = np.random.default_rng(1)
     gap = length_gap(rng.lognormal([6.5, 6], 0.5, (4000, 2)).astype(int))
     first = rng.random((4000, 2)) < expit(0.5 + 1.5 * np.column_stack([gap, -gap]))
-    bias = length_bias(gap, first.astype(float), np.arange(4000), balanced=True)
+    bias = length_bias(gap, first.astype(float), np.arange(4000))
     assert bias.first_at_equal_length.low < expit(0.5) < bias.first_at_equal_length.high
     assert 0.6 < bias.twice_as_long.low < expit(1.5 / 3) < bias.twice_as_long.high
     assert bias.longer_shown_second.high < bias.longer.value < bias.longer_shown_first.low

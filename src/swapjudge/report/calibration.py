@@ -46,7 +46,9 @@ def apply_saved(evidence: Evidence, saved: Calibration) -> Calibrated:
 
 
 def fit_calibration(evidence: Evidence, facts: Facts, settings: ReportSettings) -> Calibrated:
-    truth = np.where(scores.judged(evidence), evidence.label, np.nan)
+    level = scores.judged(evidence) & scores.balanced(evidence, facts.order)
+    # In a fixed order, the curve would learn which side the labels favour.
+    truth = np.where(level if level.any() else scores.judged(evidence), evidence.label, np.nan)
     by_labels = count_prompts(evidence.cluster[~np.isnan(truth)]) >= settings.min_labels
     if not by_labels:
         truth = scores.both_orders(evidence)
@@ -61,7 +63,7 @@ def fit_calibration(evidence: Evidence, facts: Facts, settings: ReportSettings) 
     fits = [cross_fit(score, target, evidence.cluster[row], method) for method in methods]
     fit = min(fits, key=lambda fit: fit.brier)
     passes[used] = fit.calibrated
-    balanced = scores.balanced(evidence, facts.order)[row]
+    balanced = level[row]
     section = Calibration(
         judge=facts.judge,
         judge_fingerprint=facts.judge_fingerprint,

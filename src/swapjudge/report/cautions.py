@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import compress
 
 from swapjudge.report.families import families
 from swapjudge.report.summary import MAX_STRATUM_MATCHUPS, Matchup, Summary
 from swapjudge.report.text import count, name, names, percent, plain, point
-from swapjudge.stats.estimates import Estimate
+from swapjudge.stats.estimates import Estimate, clearly_below
 from swapjudge.stats.ratings import MAX_MODELS
 from swapjudge.swap import POLICIES
 
@@ -15,7 +16,7 @@ _MANY_LOST = 0.05
 
 
 def cautions(summary: Summary) -> list[str]:
-    checks = (_orders, _policies, _leaders, _judge, _pairs, _labels, _ratings, _reporting)
+    checks = (_orders, _policies, _leaders, _judge, _pairs, _losses, _labels, _ratings, _reporting)
     return [caution for check in checks for caution in check(summary)]
 
 
@@ -88,12 +89,16 @@ def _leaders(summary: Summary) -> Iterator[str]:
         yield f"The policies disagree on the best candidate: {listed}."
 
 
+def always_ties(share: float) -> str:
+    return (
+        f"calls a tie in {percent(share)} of its verdicts. A judge that always ties is perfectly "
+        "consistent and tells nothing."
+    )
+
+
 def _judge(summary: Summary) -> Iterator[str]:
     if summary.nearly_always_ties:
-        yield (
-            f"The judge calls a tie in {percent(summary.tie_rate or 0)} of its verdicts. A judge "
-            "that always ties is perfectly consistent and tells nothing."
-        )
+        yield f"The judge {always_ties(summary.tie_rate or 0)}"
     if len(summary.served_models) > 1:
         served = names(sorted(summary.served_models))
         yield f"The served model changed during the run: replies came from {served}."
@@ -122,7 +127,32 @@ def _pairs(summary: Summary) -> Iterator[str]:
         )
 
 
+def _losses(summary: Summary) -> Iterator[str]:
+    def finished(m: Matchup) -> int:
+        return m.judged + m.pairs.unusable + m.pairs.failed
+
+    matchups = summary.matchups if len(summary.matchups) > 1 else []
+    short = clearly_below([(m.judged, finished(m)) for m in matchups], 1 - _MANY_LOST)
+    if losing := list(compress(matchups, short)):
+        worst = min(losing, key=lambda m: m.judged / finished(m))
+        yield (
+            f"Many pairs ended unusable or failed{_among(len(losing), summary)}: against "
+            f"{name(worst.model_b)}, the win rate of {name(worst.model_a)} rests on "
+            f"{worst.judged:,} of {count(finished(worst), 'finished pair')}."
+        )
+
+
 def _labels(summary: Summary) -> Iterator[str]:
+    if summary.labels and summary.labels.confounded:
+        yield (
+            "No labelled pair was swapped, so accuracy and kappa are confounded with position: "
+            "a judge that always picks the first answer is right wherever the label names that one."
+        )
+    if (fit := summary.calibration) and fit.first_before is None:
+        yield (
+            "The calibration curve was fitted to labels in one fixed order, so it also holds how "
+            "often those labels name the first answer. It does not carry over to other pairs."
+        )
     contradicted = [
         m
         for m in summary.matchups

@@ -1,20 +1,20 @@
 """The conditions that `--check` turns into an exit status."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import Literal
 
 from swapjudge.report.settings import ReportSettings
-from swapjudge.report.summary import UNSOUND, Gate, Matchup, Tally
+from swapjudge.report.summary import UNSOUND, Gate, Matchup, PairCounts, Tally
 from swapjudge.report.text import against, name, round_percent
+from swapjudge.stats.estimates import clearly_below
 
 
 def gates(tally: Tally, matchups: Sequence[Matchup], settings: ReportSettings) -> list[Gate]:
-    pairs = tally.pairs
     consistency = tally.consistency.value if tally.consistency else None
-    share = (pairs.judged + pairs.identical) / pairs.total if pairs.judged else None
     result = [
         at_least("consistency", "Consistency", consistency, settings.min_consistency),
-        at_least("judged", "The share of pairs judged", share, settings.min_judged),
+        _judged(tally.pairs, matchups, settings),
     ]
     if settings.require_better:
         result.append(_above("better", "A is better", matchups, 0.5))
@@ -22,6 +22,28 @@ def gates(tally: Tally, matchups: Sequence[Matchup], settings: ReportSettings) -
         claim = f"A is at most {100 * settings.margin:g} points worse"
         result.append(_above("margin", claim, matchups, 0.5 - settings.margin))
     return result
+
+
+def _judged(pairs: PairCounts, matchups: Sequence[Matchup], settings: ReportSettings) -> Gate:
+    """Of many small matchups some fall short by chance, which matters only to a claim on each."""
+    least = settings.min_judged
+    share = _done(pairs) / pairs.total if pairs.judged else None
+    gate = at_least("judged", "The share of pairs judged", share, least)
+    if not gate.passed or len(matchups) < 2:
+        return gate
+    if not settings.require_better and settings.margin is None:
+        short = clearly_below([(_done(m.pairs), m.pairs.total) for m in matchups], least)
+        matchups = list(compress(matchups, short))
+    share, a, b = min(
+        ((_done(m.pairs) / m.pairs.total, m.model_a, m.model_b) for m in matchups),
+        default=(1.0, "", ""),
+    )
+    subject = f"The share of pairs judged for {name(a)} against {name(b)}"
+    return at_least("judged", subject, share, least) if share < least else gate
+
+
+def _done(pairs: PairCounts) -> int:
+    return pairs.judged + pairs.identical
 
 
 def at_least(
@@ -41,6 +63,13 @@ def _above(
     gate: Literal["better", "margin"], claim: str, matchups: Sequence[Matchup], threshold: float
 ) -> Gate:
     """Every matchup must pass by itself, which needs no allowance for their number."""
+    if mixed := next((m for m in matchups if m.turned), None):
+        text = (
+            f"To show that {claim}, A must be one model, but the rows name both "
+            f"{name(mixed.model_a)} and {name(mixed.model_b)} as A. Give `run` or `import` "
+            "--baseline NAME, which makes that model B."
+        )
+        return Gate(name=gate, passed=False, value=None, threshold=threshold, text=text)
     bounds = [(m.win_rate.low, m) for m in matchups if m.win_rate and m.basis not in UNSOUND]
     if not bounds or len(bounds) < len(matchups):
         text = f"To show that {claim}, every matchup needs a win rate free of position bias."

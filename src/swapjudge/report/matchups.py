@@ -7,7 +7,7 @@ import numpy as np
 
 from swapjudge.evidence import Bools, Evidence, Floats, Ints
 from swapjudge.report.summary import UNSOUND, Basis, ByPolicy, Matchup, WinRate
-from swapjudge.report.tallies import outcome_counts, outcome_table
+from swapjudge.report.tallies import outcome_counts, outcome_table, pair_counts
 from swapjudge.stats import scores
 from swapjudge.stats.correction import corrected_means
 from swapjudge.stats.estimates import ALPHA, Groups, Rates, holm, means, settled, settled_p
@@ -150,9 +150,11 @@ def matchups(contests: Contests, extras: dict[str, Rates]) -> list[Matchup]:
     tests = holm(np.where(sound, contests.headline.p, np.nan)).tolist()
     policies = {policy: contests.under(policy).estimates() for policy in POLICIES}
     others = {field: rates.estimates() for field, rates in extras.items()}
+    turned = contests.groups.sum(contests.turned).tolist()
     result = []
     for i, (rate, p) in enumerate(zip(win_rates(contests), tests, strict=True)):
-        outcomes = outcome_counts(contests.counts[i].tolist())
+        counts = contests.counts[i].tolist()
+        outcomes = outcome_counts(counts)
         agreed = outcomes.a + outcomes.b + outcomes.tie
         ahead = rate.model_a if contests.headline.value[i] > 0.5 else rate.model_b
         size = settled(rate.judged * agreed / outcomes.swapped) if outcomes.swapped else None
@@ -161,6 +163,8 @@ def matchups(contests: Contests, extras: dict[str, Rates]) -> list[Matchup]:
                 **dict(rate),
                 by_policy=ByPolicy(**{policy: rates[i] for policy, rates in policies.items()}),
                 n_effective=size,
+                pairs=pair_counts(counts),
+                turned=turned[i],
                 outcomes=outcomes,
                 p=None if np.isnan(p) else settled_p(p),
                 winner=ahead if p < ALPHA else None,

@@ -43,8 +43,9 @@ def summarize(
     one_order = tally.outcomes.single > (tally.outcomes.swapped if facts.order == "both" else 0)
     policy = "average" if one_order else settings.on_flip
     # The largest of the fits comes first, while little else is in memory.
-    gap, balanced = length_gap(evidence.length), facts.order == "random" or not one_order
-    length = length_bias(gap, scores.first_scores(evidence), evidence.cluster, balanced=balanced)
+    gap = length_gap(evidence.length)
+    gap[~(scores.balanced(evidence, facts.order) | evidence.identical)] = np.nan
+    length = length_bias(gap, scores.first_scores(evidence), evidence.cluster)
     if saved and one_order:
         calibrated = apply_saved(evidence, saved)
     else:

@@ -25,7 +25,7 @@ share; a calibration curve alone; nothing. The last two name no winner and pass 
 
 UNSOUND: tuple[Basis, ...] = ("approximate", "confounded")
 MAX_STRATUM_MATCHUPS = 25_000
-_NEARLY_ALWAYS = 0.8
+NEARLY_ALWAYS = 0.8
 
 
 class Cost(Record):
@@ -105,6 +105,9 @@ class Matchup(WinRate):
     by_policy: ByPolicy
     n_effective: float | None
     """Judged pairs times their consistency. It describes `drop` and drives no interval."""
+    pairs: PairCounts
+    turned: int
+    """Pairs whose row names B as its `model_a`."""
     outcomes: OutcomeCounts
     p: float | None
     """Two-sided, against 0.5, allowing for the number of matchups (Holm)."""
@@ -230,4 +233,4 @@ class Summary(Tally):
 
     @property
     def nearly_always_ties(self) -> bool:
-        return self.tie_rate is not None and self.tie_rate >= _NEARLY_ALWAYS
+        return self.tie_rate is not None and self.tie_rate >= NEARLY_ALWAYS

@@ -18,10 +18,12 @@ from swapjudge.report.text import (
     span,
 )
 from swapjudge.stats.estimates import Estimate
+from swapjudge.stats.labels import Labels
 from swapjudge.swap import POLICIES
 
 _PROBLEMS = 3
 _STRATUM_COLUMNS = 20
+_WIDE = 0.3
 _OUTCOMES = {
     "a": "A wins",
     "b": "B wins",
@@ -90,8 +92,16 @@ def _marked(row: WinRate) -> str:
     return f"{_mark(row)} {rate(row.win_rate)}".lstrip()
 
 
-def _legend(rows: Sequence[WinRate]) -> list[str]:
-    return [f"{mark} {_MARKS[mark]}" for mark in sorted(set(map(_mark, rows))) if mark]
+def _legend(rows: Sequence[WinRate], *others: str) -> list[str]:
+    return [f"{mark} {_MARKS[mark]}" for mark in sorted({*map(_mark, rows), *others}) if mark]
+
+
+def _accuracy(labels: Labels | None) -> str:
+    return "? " * labels.confounded + point(labels.accuracy) if labels else MISSING
+
+
+def _point_or_span(estimate: Estimate | None) -> str:
+    return span(estimate) if estimate and estimate.high - estimate.low > _WIDE else point(estimate)
 
 
 def _run(summary: Summary) -> Iterator[tuple[str, str]]:
@@ -101,7 +111,7 @@ def _run(summary: Summary) -> Iterator[tuple[str, str]]:
     judged = f"{pairs.judged:,} of {pairs.total:,} judged, on {count(summary.prompts, 'prompt')}"
     yield "pairs", "; ".join(filter(None, [judged, not_judged(pairs)]))
     if summary.pairs.judged:
-        yield "outcomes", ", ".join(f"{_OUTCOMES[key]} {n:,}" for key, n in summary.outcomes if n)
+        yield "outcomes", ", ".join(f"{_OUTCOMES[key]} {n:,}" for key, n in _outcomes(summary) if n)
     problems = sorted(summary.problems.items(), key=lambda item: (-item[1], item[0]))
     for problem, passes in problems[:_PROBLEMS]:
         yield "problem", f"{passes:,} x {plain(problem, 300)}"
@@ -109,6 +119,12 @@ def _run(summary: Summary) -> Iterator[tuple[str, str]]:
         yield "problem", more
     if summary.cost.calls or summary.cost.unconfirmed_usd:
         yield "cost", cost_line(summary.cost)
+
+
+def _outcomes(summary: Summary) -> Iterator[tuple[str, int]]:
+    """With A and B as the matchups have them, whichever model a row names first."""
+    for key in _OUTCOMES:
+        yield key, sum(getattr(matchup.outcomes, key) for matchup in summary.matchups)
 
 
 def cost_line(cost: Cost) -> str:
@@ -134,7 +150,8 @@ def _judge(summary: Summary) -> Iterator[tuple[str, str]]:
         shown = f"shown first {point(length.longer_shown_first)}, second"
         yield "longer answer", f"{rate(length.longer)}; {shown} {point(length.longer_shown_second)}"
     if labels := summary.labels:
-        yield "accuracy", f"{rate(labels.accuracy)} a pass, on {count(labels.labelled, 'label')}"
+        basis = count(labels.labelled, "label") + ", confounded with position" * labels.confounded
+        yield "accuracy", f"{rate(labels.accuracy)} a pass, on {basis}"
         if labels.accuracy_swapped:
             yield "both orders", f"{rate(labels.accuracy_swapped)} accurate"
         if kappa := labels.kappa:
@@ -220,14 +237,14 @@ def other_rates(summary: Summary, limit: int) -> Table:
     shown = leading(summary, limit) if len(summary.matchups) > 1 else []
     sides = _sides(summary, shown)
     columns = {
-        heading: [point(getattr(m, field)) for m in shown]
+        heading: [_point_or_span(getattr(m, field)) for m in shown]
         for field, heading in _RATE_HEADINGS.items()
         if any(getattr(m, field) for m in shown)
     }
     adds_something = bool(columns.keys() - {"raw"})
     rows = list(zip(*sides.values(), *columns.values(), strict=True)) if adds_something else []
     note = "~ Approximate: the curve pulls it towards 50%. " * ("calibrated~" in columns)
-    note += "summary.json has all, with intervals."
+    note += "A range is a 95% interval too wide for one figure. summary.json has all intervals."
     return Table("A's win rate, scored in other ways", [*sides, *columns], rows, len(sides), note)
 
 
@@ -279,12 +296,13 @@ def _strata(summary: Summary, limit: int) -> Table:
         "pairs": [f"{s.pairs.judged:,}" for s in shown],
         "consistency": [point(s.consistency) for s in shown],
         "first": [point(s.first_position) for s in shown],
-        "accuracy": [point(s.labels.accuracy if s.labels else None) for s in shown],
+        "accuracy": [_accuracy(s.labels) for s in shown],
     }
     rates = [m for s in shown for m in s.matchups] if len(summary.matchups) == 1 else []
     if rates:
         columns["A's win rate"] = list(map(_marked, rates))
     columns = {key: cells for key, cells in columns.items() if set(cells) != {MISSING}}
-    notes = [*_legend(rates), rest_note(len(summary.strata), limit, "strata, none larger,")]
+    notes = _legend(rates, "?" * any(s.labels and s.labels.confounded for s in shown))
+    notes.append(rest_note(len(summary.strata), limit, "strata, none larger,"))
     rows = list(zip(*columns.values(), strict=True))
     return Table("Strata", list(columns), rows, note=" ".join(notes))

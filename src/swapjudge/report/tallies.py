@@ -17,12 +17,12 @@ def tallies(evidence: Evidence, groups: Groups, order: Order, threshold: float) 
         outcome_table(evidence.outcomes, groups).tolist(),
         means(scores.agreement(evidence), groups).estimates(),
         first_positions(picks, groups),
-        label_agreement(evidence, groups),
+        label_agreement(evidence, groups, order),
         strict=True,
     )
     return [
         Tally(
-            pairs=_pair_counts(counts),
+            pairs=pair_counts(counts),
             outcomes=outcome_counts(counts),
             consistency=consistency,
             first_position=first_position,
@@ -54,7 +54,7 @@ def outcome_counts(counts: list[int]) -> OutcomeCounts:
     )
 
 
-def _pair_counts(counts: list[int]) -> PairCounts:
+def pair_counts(counts: list[int]) -> PairCounts:
     return PairCounts(
         total=sum(counts),
         judged=sum(counts[: Outcome.SINGLE + 1]),

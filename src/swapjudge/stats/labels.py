@@ -6,7 +6,9 @@ import numpy as np
 
 from swapjudge.evidence import Evidence, Floats
 from swapjudge.stats import scores
+from swapjudge.stats.correction import corrected_means
 from swapjudge.stats.estimates import Estimate, Groups, Rates, Record, means, ratio
+from swapjudge.swap import Order
 
 _CLASSES = (0.0, 0.5, 1.0)
 
@@ -16,30 +18,46 @@ class Labels(Record):
 
     labelled: int
     accuracy: Estimate | None
-    """The mean over passes."""
+    """The mean over passes, with both orders weighing alike."""
     accuracy_swapped: Estimate | None
     """Of the winner that both orders name, where a flip is a tie."""
     kappa: Estimate | None
     """Cohen's, of each pair's winner."""
+    confounded: bool = False
+    """The order was fixed and no labelled pair was swapped, so position counts in the figures."""
 
 
-def label_agreement(evidence: Evidence, groups: Groups) -> list[Labels | None]:
+def label_agreement(evidence: Evidence, groups: Groups, order: Order) -> list[Labels | None]:
     label = np.where(scores.judged(evidence), evidence.label, np.nan)
     if np.isnan(label).all():
         return [None] * groups.size
     passes = scores.for_a(scores.picks(evidence))
     both = scores.policy_scores(evidence, "tie")
     winner = np.where(np.isnan(both), scores.over_passes(passes)[0], both)
+    balanced = scores.balanced(evidence, order) & ~np.isnan(label)
+    labelled, level = groups.sum(~np.isnan(label)), groups.sum(balanced)
+    right = _same(passes, label[:, None])
+    mean_right = scores.over_passes(right)[0]
+    accuracy = means(mean_right, groups)
+    if (partly := (level > 0) & (level < labelled)).any():
+        one_pass = np.where(np.isnan(right[:, 0]), right[:, 1], right[:, 0])
+        known = np.where(balanced, mean_right, np.nan)
+        corrected = corrected_means(one_pass, known, groups, np.zeros_like(balanced))
+        accuracy = corrected.where(partly, accuracy)
+        winner = np.where(partly[groups.index], both, winner)
     columns = zip(
-        groups.sum(~np.isnan(label)).tolist(),
-        means(scores.over_passes(_same(passes, label[:, None]))[0], groups).estimates(),
+        labelled.tolist(),
+        (level == 0).tolist(),
+        accuracy.estimates(),
         means(_same(both, label), groups).estimates(),
         kappas(winner, label, groups).estimates(),
         strict=True,
     )
     return [
-        Labels(labelled=n, accuracy=one, accuracy_swapped=two, kappa=kappa) if n else None
-        for n, one, two, kappa in columns
+        Labels(labelled=n, accuracy=one, accuracy_swapped=two, kappa=kappa, confounded=fixed)
+        if n
+        else None
+        for n, fixed, one, two, kappa in columns
     ]
 
 

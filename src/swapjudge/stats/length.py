@@ -31,7 +31,7 @@ class LengthBias(Record):
     twice_as_long: Estimate
     """An answer's chance against one of half its length, with position held level."""
     first_at_equal_length: Estimate | None
-    """The first-shown answer's chance, with length held level. None in a fixed order."""
+    """The first-shown answer's chance, with length held level."""
 
 
 class Controlled(NamedTuple):
@@ -74,8 +74,11 @@ def control_for(gap: Floats, score: Floats, groups: Groups) -> Controlled:
     return Controlled(rates, line.slope, float(np.sqrt(slope_variance)))
 
 
-def length_bias(gap: Floats, first: Floats, prompt: Ints, *, balanced: bool) -> LengthBias | None:
-    """`first` is (n, 2): the first-shown answer's score in each pass, and `gap` is A's."""
+def length_bias(gap: Floats, first: Floats, prompt: Ints) -> LengthBias | None:
+    """`first` is (n, 2): the first-shown answer's score in each pass, and `gap` is A's.
+
+    Give balanced pairs only: in a fixed order, a liking for one position passes for one of length.
+    """
     gaps = np.column_stack([gap, -gap])
     used = ~np.isnan(gaps + first)
     gaps, first = gaps[used], first[used]
@@ -96,5 +99,5 @@ def length_bias(gap: Floats, first: Floats, prompt: Ints, *, balanced: bool) -> 
         twice_as_long=Estimate.of(
             *expit(_TWICE_AS_LONG * (fit.slope + np.array([0, -1, 1]) * reach))
         ),
-        first_at_equal_length=fit.rates.estimates()[0] if balanced else None,
+        first_at_equal_length=fit.rates.estimates()[0],
     )
