@@ -159,3 +159,36 @@ def test_runs_that_cannot_be_compared(imported):
     ]:
         with pytest.raises(SettingsError, match=cause):
             diff(before, after)
+
+
+@pytest.fixture
+def ran(folders):
+    def run(judge, **settings):
+        rows = [pair | {"label": "a"} for pair in PAIRS]
+        return swapjudge.run(rows, judge=judge, out=next(folders), quiet=True, **settings).folder
+
+    return run
+
+
+def always_first(prompt, first, second):
+    return "first"
+
+
+@pytest.mark.parametrize("order", ["both", "random", "fixed"])
+def test_accuracy_in_a_fixed_order_is_not_compared(ran, order):
+    found = diff(ran(always_first, order=order), ran(always_first, order="fixed"))
+    assert (found.accuracy, found.passed, found.win_rates[0].change.value) == (None, False, 0)
+    assert any("Accuracy is not compared" in line for line in found.warnings)
+
+
+def test_one_judge_in_other_orders_shows_no_change(ran):
+    found = diff(ran(always_first), ran(always_first, order="fixed", swap_share=0.2))
+    assert (found.win_rates[0].change.value, found.changed) == (0, [])
+    assert (found.accuracy.before, found.accuracy.after, found.accuracy.pairs) == (0.5, 0.5, 40)
+    assert "settings are the same" not in " ".join(found.sentences)
+
+
+def test_a_judge_that_collapsed_into_ties_gets_a_warning(imported):
+    found = diff(imported(judged([WINS, FLIPS] * 20)), imported(judged([("[[C]]", "[[C]]")] * 40)))
+    assert (found.ties.before, found.ties.after) == (0, 1)
+    assert ["calls a tie in 100.0%" in line for line in found.warnings] == [True]

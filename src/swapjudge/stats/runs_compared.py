@@ -1,13 +1,15 @@
 """Two runs' evidence on the same pairs, row for row: what changed, and what agrees."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from swapjudge.evidence import Evidence, Floats
+from swapjudge.evidence import Bools, Evidence, Floats
 from swapjudge.stats import scores
 from swapjudge.stats.estimates import Estimate, Groups, Record, means, ratio
 from swapjudge.stats.labels import kappas
 from swapjudge.stats.paired import Change, changes
-from swapjudge.swap import Order, Outcome
+from swapjudge.swap import Order, Outcome, Pass
 
 
 class Agreement(Record):
@@ -45,10 +47,34 @@ def readable(before: Evidence, after: Evidence, groups: Groups) -> Change | None
     return changes(old, new, groups)[0]
 
 
-def accuracy(before: Evidence, after: Evidence, groups: Groups) -> Change | None:
-    """The mean over passes."""
-    old, new = (_share_alike(_sides(run), run.label[:, None]) for run in (before, after))
+def accuracy(
+    before: Evidence, after: Evidence, orders: tuple[Order, Order], groups: Groups
+) -> Change | None:
+    """The mean over passes, in the pairs where position cancels in both runs."""
+    old, new = (
+        np.where(scores.balanced(run, order), _share_alike(_sides(run), run.label[:, None]), np.nan)
+        for run, order in zip((before, after), orders, strict=True)
+    )
     return changes(old, new, groups)[0]
+
+
+def ties(before: Evidence, after: Evidence, groups: Groups) -> Change | None:
+    """The share of verdicts that are a tie."""
+    old, new = (_share_alike(scores.picks(run), np.array(0.5)) for run in (before, after))
+    return changes(old, new, groups)[0]
+
+
+def on_shared_passes(before: Evidence, after: Evidence) -> tuple[Evidence, Evidence, Bools]:
+    """Both without the passes that the other lacks; and the pairs judged in opposite orders only.
+
+    Those have no pass to share, and are left as they are.
+    """
+    shared = ~np.isnan(scores.picks(before) + scores.picks(after))
+    extra = shared.any(axis=1, keepdims=True) & ~shared
+    old, new = (
+        replace(run, passes=np.where(extra, Pass.UNPLANNED, run.passes)) for run in (before, after)
+    )
+    return old, new, scores.judged(before) & scores.judged(after) & ~shared.any(axis=1)
 
 
 def first_position(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from swapjudge.evidence import Evidence, Floats, Ints
+from swapjudge.evidence import Bools, Evidence, Floats, Ints
 from swapjudge.pairs import Side
 from swapjudge.report.diff.summary import (
     ChangedPair,
@@ -59,13 +59,14 @@ def summarize_diff(
     position, bias_p = runs_compared.first_position(old, new, orders, groups)
     figures = {
         "consistency": runs_compared.consistency(old, new, groups),
-        "accuracy": runs_compared.accuracy(old, new, groups),
+        "accuracy": runs_compared.accuracy(old, new, orders, groups),
         "position": position,
         "judged": runs_compared.readable(old, new, groups),
     }
     cost = None
     if before.usd is not None and after.usd is not None:
         cost = amount_change(1000 * before.usd, 1000 * after.usd, groups)
+    was, now, opposite = runs_compared.on_shared_passes(old, new)
     gates = list(_gates(figures, bias_p))
     diff = Diff(
         sentences=[],
@@ -79,19 +80,22 @@ def summarize_diff(
         first_position=position,
         accuracy=figures["accuracy"],
         judged=figures["judged"],
+        ties=runs_compared.ties(was, now, groups),
         policy=policy,
-        win_rates=_win_rates(old, new, policy),
+        win_rates=_win_rates(was, now, policy, left_out=opposite & ("fixed" in orders)),
         cost=cost,
-        agreement=runs_compared.agreement(old, new, groups),
+        agreement=runs_compared.agreement(was, now, groups),
         noise=runs_compared.noise(old, new, groups) if same_settings else None,
         changed=[
-            _changed(old, new, row, id_of(row), *won) for row, *won in _changed_rows(old, new)
+            _changed(was, now, row, id_of(row), *won) for row, *won in _changed_rows(was, now)
         ],
         gates=gates,
         passed=all(gate.passed for gate in gates),
         check=check,
     )
-    return diff.model_copy(update={"sentences": sentences(diff), "warnings": list(cautions(diff))})
+    labelled = bool((scores.judged(old) & scores.judged(new) & ~np.isnan(old.label)).any())
+    warnings = list(cautions(diff, labelled=labelled))
+    return diff.model_copy(update={"sentences": sentences(diff), "warnings": warnings})
 
 
 def _gates(figures: Mapping[str, Change | None], bias_p: float) -> Iterator[Gate]:
@@ -112,7 +116,10 @@ def _gates(figures: Mapping[str, Change | None], bias_p: float) -> Iterator[Gate
             }
         )
     if not found.keys() & {"consistency", "accuracy"}:
-        text = "No shared pair has a label or a verdict in both orders, so no regression can show."
+        text = (
+            "No shared pair has a verdict in both orders, or a label and a random order, "
+            "so no regression can show."
+        )
         yield Gate(name="data", passed=False, value=None, threshold=0, text=text)
 
 
@@ -122,12 +129,14 @@ def _gain(name: str, figure: Change) -> float:
     return figure.change.value
 
 
-def _win_rates(old: Evidence, new: Evidence, policy: Policy) -> list[WinRateChange]:
+def _win_rates(
+    old: Evidence, new: Evidence, policy: Policy, left_out: Bools
+) -> list[WinRateChange]:
     met = meetings(old)
     groups = Groups.of(old.cluster, met.index, len(met.models))
     for_a = (scores.policy_scores(run, policy) for run in (old, new))
     was, now = (np.where(met.turned, 1 - score, score) for score in for_a)
-    found = changes(was, now, groups)
+    found = changes(np.where(left_out, np.nan, was), now, groups)
     tests = holm(np.array([change.p if change else np.nan for change in found]))
     return [
         WinRateChange(

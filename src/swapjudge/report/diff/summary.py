@@ -67,6 +67,8 @@ class Diff(Record):
     accuracy: Change | None
     judged: Change | None
     """Judged pairs, as a share of those that are judged, unusable or failed."""
+    ties: Change | None
+    """The share of verdicts that are a tie."""
     policy: Policy
     win_rates: list[WinRateChange]
     cost: Change | None

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 
+from swapjudge.report.cautions import always_ties
 from swapjudge.report.diff.summary import Diff, DiffRun, Standing
 from swapjudge.report.document import Document, document_of
+from swapjudge.report.summary import NEARLY_ALWAYS
 from swapjudge.report.tables import Table
 from swapjudge.report.text import MISSING, count, dollars, name, p_value, percent, plain, rate
 from swapjudge.stats.estimates import ALPHA, Estimate
@@ -43,8 +45,9 @@ def sentences(diff: Diff) -> list[str]:
         if noise.p < ALPHA and noise.order_effect.value > 0:
             cause = f"Order accounts for the {100 * noise.order_effect.value:.1f} points between."
         told.append(
-            f"The settings are the same. Asking again changes {percent(noise.repeated.value)} of "
-            f"verdicts, and swapping changes {percent(noise.swapped.value)}. {cause}"
+            "The judge and its prompt are the same. Asking again changes "
+            f"{percent(noise.repeated.value)} of verdicts, and swapping changes "
+            f"{percent(noise.swapped.value)}. {cause}"
         )
     if agreed := diff.agreement.winner:
         told.append(
@@ -54,13 +57,19 @@ def sentences(diff: Diff) -> list[str]:
     return told if agreed else ["No shared pair was judged in both runs."]
 
 
-def cautions(diff: Diff) -> Iterator[str]:
+def cautions(diff: Diff, *, labelled: bool) -> Iterator[str]:
     consistency, accuracy, pairs = diff.consistency, diff.accuracy, diff.pairs
     if consistency and accuracy and consistency.change.value > 0 > accuracy.change.value:
         yield (
             f"Consistency rose while accuracy fell ({p_value(accuracy.p)} for the fall). A judge "
             "can agree with itself more by being wrong in both orders."
         )
+    if labelled and not accuracy:
+        yield "Accuracy is not compared: in a fixed order it is confounded with position."
+    if ties := diff.ties:
+        for run, share in ((diff.before, ties.before), (diff.after, ties.after)):
+            if share >= NEARLY_ALWAYS:
+                yield f"In {name(run.folder)}, the judge {always_ties(share)}"
     if (judged := diff.judged) and judged.p < ALPHA:
         yield (
             f"The share of pairs judged {moved(judged)}. The other figures rest on the pairs that "
@@ -70,7 +79,10 @@ def cautions(diff: Diff) -> Iterator[str]:
         if run.status != "complete":
             yield f"{name(run.folder)} is not complete ({run.status}); pending pairs are left out."
         if run.order == "fixed":
-            yield f"{name(run.folder)} has a fixed order, so its win rates hold its position bias."
+            yield (
+                f"{name(run.folder)} has a fixed order. Win rates are compared on the calls that "
+                "both runs made, so they hold the position bias."
+            )
     if pairs.other_texts:
         yield (
             f"In {count(pairs.other_texts, 'pair')} the prompt or an answer differs between the "
