@@ -62,3 +62,13 @@ def test_a_plan_needs_exactly_one_question_and_a_consistency():
         plan(PlanSettings(pairs=100), summary_of(evidence_of(FIRST_ONLY), order="fixed"))
     with pytest.raises(ValidationError):
         PlanSettings(difference=3)
+
+
+def test_a_pilots_identical_pairs_are_ties_at_no_call():
+    passes = 50 * WIN + 50 * LOSS + 400 * TIE
+    settings = PlanSettings(difference=0.03)
+    tied = plan(settings, summary_of(evidence_of(passes))).by_policy
+    free = plan(settings, summary_of(evidence_of(passes, identical=[n >= 100 for n in range(500)])))
+    for scoring, need in free.by_policy.items():
+        assert (need.pairs, need.calls) == (tied[scoring].pairs, round(tied[scoring].calls / 5))
+    assert "80.0% of pairs have identical" in " ".join(printed(print_summary, free).split())

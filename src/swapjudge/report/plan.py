@@ -77,6 +77,8 @@ class Plan(Record):
     partial: float
     lost: float
     """The share of pairs that end unusable or failed."""
+    identical: float
+    """The share of pairs with identical answers, which are ties at no call."""
     cost_per_call: float | None
     by_policy: dict[Scoring, Need]
     """The three policies in both orders, and `random`: `average` from one call a pair."""
@@ -87,13 +89,17 @@ def plan(settings: PlanSettings, pilot: Summary | None = None) -> Plan:
     if (settings.difference is None) == (settings.pairs is None):
         raise SettingsError("Give either --difference, such as 0.03, or --pairs, but not both.")
     consistency, ties, partial = _shares(settings, pilot)
-    lost, price = 0.0, settings.cost_per_call
+    lost, identical, price = 0.0, 0.0, settings.cost_per_call
     if pilot and pilot.pairs.judged:
         failures = pilot.pairs.unusable + pilot.pairs.failed
-        lost = failures / (failures + pilot.pairs.judged)
+        finished = pilot.pairs.total - pilot.pairs.pending
+        lost, identical = failures / finished, pilot.pairs.identical / finished
     if price is None and pilot and pilot.cost.usd is not None and pilot.cost.calls:
         # Where the provider reports no usage, all the money is unconfirmed.
         price = (pilot.cost.usd or pilot.cost.unconfirmed_usd) / pilot.cost.calls
+    # Among the pairs that get a score, the identical ones are consistent ties.
+    free = identical / (1 - lost)
+    mix = free + (1 - free) * consistency, free + (1 - free) * ties, (1 - free) * partial
     scorings: tuple[Scoring, ...] = (*POLICIES, "random")
     return Plan(
         alpha=settings.alpha,
@@ -102,12 +108,13 @@ def plan(settings: PlanSettings, pilot: Summary | None = None) -> Plan:
         ties=ties,
         partial=partial,
         lost=lost,
+        identical=identical,
         cost_per_call=price,
         by_policy={
             scoring: _need(
-                Design.of(scoring, consistency, ties, partial, lost),
+                Design.of(scoring, *mix, lost),
                 settings,
-                calls_a_pair=1 if scoring == "random" else 2,
+                calls_a_pair=(1 if scoring == "random" else 2) * (1 - identical),
                 price=price,
             )
             for scoring in scorings
@@ -128,7 +135,7 @@ def _shares(settings: PlanSettings, pilot: Summary | None) -> tuple[float, float
     return consistency, settled(ties), settled(partial)
 
 
-def _need(design: Design, settings: PlanSettings, calls_a_pair: int, price: float | None) -> Need:
+def _need(design: Design, settings: PlanSettings, calls_a_pair: float, price: float | None) -> Need:
     difference, pairs, usable = settings.difference, settings.pairs, None
     if difference is not None:
         usable = design.usable_needed(difference, settings.alpha, settings.power)
@@ -138,7 +145,7 @@ def _need(design: Design, settings: PlanSettings, calls_a_pair: int, price: floa
         difference = design.detectable(pairs, settings.alpha, settings.power)
     if pairs is None:
         return Need(difference=difference)
-    calls = pairs * calls_a_pair
+    calls = round(pairs * calls_a_pair)
     usd = None if price is None else settled(calls * price)
     return Need(difference=difference, usable=usable, pairs=pairs, calls=calls, usd=usd)
 
@@ -189,5 +196,7 @@ def _notes(result: Plan) -> Iterator[str]:
             f"From the pilot: {percent(result.ties)} ties, {percent(result.partial)} ties in one "
             f"order, {percent(result.lost)} unusable or failed."
         )
+    if result.identical:
+        yield f"{percent(result.identical)} of pairs have identical answers: ties, at no call."
     if any(need.pairs is None or need.difference is None for need in result.by_policy.values()):
         yield "A dash: out of that scoring's reach."
