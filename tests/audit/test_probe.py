@@ -86,6 +86,7 @@ def test_a_users_small_kind_is_reported_with_a_warning(probe, tmp_path, out):
     assert summary.warnings == [
         "Too few prompts were judged to flag even a strong bias in <b>bold."
     ]
+    assert [gate.text for gate in summary.gates if not gate.passed] == summary.warnings
     assert "<b>bold" not in (out / "report.html").read_text(encoding="utf-8")
 
 

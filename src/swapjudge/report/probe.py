@@ -54,14 +54,19 @@ def summarize_probe(
     }
     flags = [title for title, test in tests.items() if test and test.flagged]
     pairs = Counts.of(evidence.outcomes)
+    gate = bias_gate(len(flags), has_data=position is not None)
+    small = [kind.title for kind in found if not kind.testable]
+    too_few = f"Too few prompts were judged to flag even a strong bias in {names(small)}."
+    if small and gate.passed:
+        gate = gate.model_copy(update={"passed": False, "value": None, "text": too_few})
     shared = audit_fields(
         facts,
         settings,
         pairs,
         "pair",
         sentences=list(_sentences(found, position, flags)) if position else [],
-        warnings=list(_warnings(found)),
-        gates=[bias_gate(len(flags), has_data=position is not None)],
+        warnings=[too_few] if small else [],
+        gates=[gate],
     )
     return ProbeSummary(**shared, pairs=pairs, position=position, kinds=found, flags=flags)
 
@@ -92,11 +97,6 @@ def _sentences(kinds: list[KindFindings], position: Tested, flags: list[str]) ->
         )
     if missed:
         yield f"It misses clear errors: the right answer wins both orders in {names(missed, 4)}."
-
-
-def _warnings(kinds: list[KindFindings]) -> Iterator[str]:
-    if small := [kind.title for kind in kinds if not kind.testable]:
-        yield f"Too few prompts were judged to flag even a strong bias in {names(small)}."
 
 
 @document_of.register
