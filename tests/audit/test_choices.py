@@ -119,3 +119,8 @@ def test_settings_for_pairs_are_refused(choices, setting, cause):
 def test_a_dry_run_counts_the_calls(provider, flags, out):
     dry = json.loads(cli("choices", TICKETS, *flags, "--dry-run", "--json").stdout)
     assert (dry["calls"], provider.stats.requests, out.exists()) == (48, 0, False)
+
+
+def test_a_function_that_returns_no_option_is_told_what_to_return(choices):
+    summary = choices(marked_rows(60), judge=lambda prompt, *options: 7, judge_name="junk").summary
+    assert "Expected: an option's text, or its index" in summary.reason

@@ -116,8 +116,11 @@ def _prepare(
 ) -> tuple[Ballot, list[StoredChoice]]:
     """The ballot, and the rows to judge in the order of work."""
     stored, rows = session.stored, []
-    if stored.ledger.accounts[0].prompt.needs_reference:
+    prompt = stored.ledger.accounts[0].prompt
+    if prompt.needs_reference:
         raise SettingsError("The prompt needs a reference, and a choice has none.")
+    if callable(settings.judge):
+        prompt.expected = "an option's text, or its index from 0"
     for choice in read_choices(
         sources, options=settings.options, columns=settings.column, note=session.progress.note
     ):
