@@ -9,7 +9,7 @@ import pytest
 
 from swapjudge.calls import CallError, Fault, Question, Reply, ReplyForm
 from swapjudge.engine.budget import Budget
-from swapjudge.engine.contract import Call, Limits
+from swapjudge.engine.contract import GRACE, Call, Limits, Stop
 from swapjudge.engine.engine import Engine
 
 
@@ -33,8 +33,8 @@ class JumpingLoop(asyncio.SelectorEventLoop):
 class Judge:
     quota = None
 
-    def __init__(self, fault):
-        self.fault = fault
+    def __init__(self, fault, latency=1):
+        self.fault, self.latency = fault, latency
         self.attempts = []
 
     def open(self):
@@ -46,7 +46,7 @@ class Judge:
         if error := self.fault(now, question.prompt):
             await asyncio.sleep(0.05)
             raise error
-        await asyncio.sleep(1)
+        await asyncio.sleep(self.latency)
         return Reply("[[A]]")
 
 
@@ -69,16 +69,20 @@ class Recorder:
     def log(self, event, notable=False): ...
 
 
-def carry(fault, pairs=1000, cap=None):
+def carry(fault, pairs=1000, cap=None, errored=(), patient=False):
     judge, recorder, budget = Judge(fault), Recorder(), Budget(cap, 0)
-    limits = Limits(concurrency=16, max_tokens=10, timeout=300, retries=6, max_outage=3600)
+    limits = Limits(
+        concurrency=16, max_tokens=10, timeout=300, retries=6, max_outage=3600, is_patient=patient
+    )
 
     async def work():
         engine = Engine([judge], limits, budget, recorder, proven=False)
         async with engine.open():
             for pair in range(pairs):
                 asked = [Question([], ReplyForm(labels=()), 2 * pair + n, ()) for n in (0, 1)]
-                if not await engine.submit([Call(b"", question, 40, 0.1) for question in asked]):
+                if not await engine.submit(
+                    [Call(b"", q, 40, 0.1, q.prompt in errored) for q in asked]
+                ):
                     break
         return engine.stopped
 
@@ -139,3 +143,55 @@ def test_calls_lost_after_sending_count_against_the_cap():
     assert stop.status == "budget"
     assert budget.used == pytest.approx(0.1 * lost + 0.01 * ends["replied"])
     assert 4.8 < budget.used <= 5
+
+
+def test_a_resume_gets_past_the_calls_that_always_fail():
+    def poisoned(now, call):
+        return CallError(Fault.RETRY, "HTTP 500") if call < 100 else None
+
+    stop, ends, _, _ = carry(poisoned, errored=range(100))
+    assert (stop, ends) == (None, {"replied": 1900, "pending": 100})
+
+
+@pytest.mark.parametrize("begins", [0, 2])
+def test_a_given_max_outage_is_waited_out_at_the_start_and_by_the_last_calls(begins):
+    def down(now, call):
+        return CallError(Fault.RETRY, "HTTP 503") if begins < now < 900 else None
+
+    assert carry(down, pairs=15)[1]["replied"] < 30
+    assert carry(down, pairs=15, patient=True)[:2] == (None, {"replied": 30})
+
+
+def test_a_wait_that_the_provider_asks_for_at_the_start_is_kept():
+    def full(now, call):
+        return CallError(Fault.THROTTLE, "HTTP 429", wait=35) if now < 100 else None
+
+    assert carry(full, pairs=100)[:2] == (None, {"replied": 200})
+
+
+def test_a_pair_that_is_always_refused_does_not_set_the_pace():
+    def picky(now, call):
+        return CallError(Fault.THROTTLE, "HTTP 429", wait=1) if call // 2 == 100 else None
+
+    _, ends, attempts, _ = carry(picky)
+    assert ends == {"replied": 1998, "pending": 2}
+    undisturbed = carry(lambda *_: None)[2][-1][0]
+    assert max(when for when, call in attempts if call // 2 != 100) < 1.5 * undisturbed
+
+
+@pytest.mark.parametrize(("latency", "end"), [(200, "replied"), (400, "pending")])
+def test_a_run_that_stops_by_itself_waits_for_a_reply_until_its_deadline(latency, end):
+    recorder = Recorder()
+    limits = Limits(concurrency=16, max_tokens=10, timeout=300, retries=6, max_outage=3600)
+
+    async def work():
+        judge = Judge(lambda *_: None, latency)
+        engine = Engine([judge], limits, Budget(None, 0), recorder, proven=True)
+        async with engine.open():
+            await engine.submit([Call(b"", Question([], ReplyForm(labels=()), "", ()), 40, 0.1)])
+            await asyncio.sleep(3)
+            engine.stop(Stop("limit", "time is up"), GRACE)
+
+    with asyncio.Runner(loop_factory=JumpingLoop) as runner:
+        runner.run(work())
+    assert recorder.ends == {end: 1}

@@ -4,7 +4,7 @@ from contextlib import ExitStack
 import pytest
 from support import figures, wait_until
 
-from swapjudge.testing import Fault, SimulatedJudge, SimulatedProvider, synthetic_pairs
+from swapjudge.testing import Fault, Response, SimulatedJudge, SimulatedProvider, synthetic_pairs
 
 ROWS = synthetic_pairs(300)
 JUDGE = SimulatedJudge(bias=0.2, noise=0.1)
@@ -74,3 +74,18 @@ def test_each_endpoint_keeps_to_its_own_stated_limit(fleet, run):
     assert summary.pairs.judged == 300
     assert free.stats.billed > 400
     assert limited.stats.refused < 20
+
+
+def test_a_replica_that_rejects_everything_fails_no_pair(fleet, run):
+    def too_odd(request):
+        return Response(400, "not this one") if "Question 7?" in request.text else None
+
+    fleet[0].script = lambda request: Response(400, "the model is unloaded")
+    fleet[1].script = fleet[2].script = too_odd
+    pairs = run(ROWS, base_url=urls(fleet), retries=0).summary.pairs
+    assert (pairs.judged, pairs.failed) == (299, 1)
+
+
+def test_the_replica_that_stops_the_run_is_named(fleet, run):
+    fleet[1].script = lambda request: Response(404, "no such model")
+    assert fleet[1].url.removesuffix("/v1") in run(ROWS, base_url=urls(fleet)).summary.reason

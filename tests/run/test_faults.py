@@ -191,3 +191,21 @@ def test_a_proxy_is_used_unless_the_host_is_exempt(provider, run, tmp_path, monk
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         run(synthetic_pairs(2), out=tmp_path / "direct")
         assert (proxy.stats.requests, provider.stats.requests) == (4, 4)
+
+
+@pytest.mark.parametrize("trouble", ["Roses are red", Response(400, "not this one")])
+def test_retrying_many_that_fail_again_reaches_them_all(provider, run, trouble):
+    provider.script = lambda request: trouble if number_of(request) % 3 == 0 else None
+    rows = synthetic_pairs(360)
+    assert run(rows).exit_status == 0
+    assert run(rows, retry_failed=True).exit_status == 0
+    assert provider.stats.requests == 720 + 240
+
+
+def test_a_judge_known_to_be_inconsistent_is_not_paid_again(provider, run):
+    provider.script = lambda request: "[[A]]"
+    rows = synthetic_pairs(500)
+    assert run(rows, check=True).summary.status == "inconsistent"
+    paid = provider.stats.requests
+    assert (run(rows, check=True).exit_status, provider.stats.requests) == (4, paid)
+    assert run(rows).summary.status == "complete"

@@ -78,6 +78,7 @@ def test_a_server_that_ignores_the_output_cap_has_more_reserved(provider, run):
     provider.script = lambda request: Response(200, body)
     summary = run(synthetic_pairs(500), price=PRICE, budget=5, concurrency=16).summary
     assert 4.8 < summary.cost.usd <= 5
+    assert 5.3 < run(synthetic_pairs(500), budget=5.5, concurrency=200).summary.cost.usd <= 5.5
 
 
 def test_a_truncated_reply_is_paid_for_and_sent_again_under_a_higher_cap(provider, run):

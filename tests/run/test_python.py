@@ -104,6 +104,14 @@ def test_an_exception_in_the_function_leaves_its_pair_pending(out):
     assert "KeyError" in "".join(summary.problems)
 
 
+def test_a_function_that_exits_leaves_its_pair_pending(out):
+    def judge(prompt, first, second):
+        sys.exit("no key")
+
+    summary = swapjudge.run(ROWS[:1], judge=judge, out=out, retries=0).summary
+    assert (summary.pairs.pending, "no key" in "".join(summary.problems)) == (1, True)
+
+
 @pytest.mark.parametrize(
     ("settings", "message"),
     [

@@ -9,7 +9,7 @@ import orjson
 
 from swapjudge.calls import CallError, Question, Quota, Reply
 
-GRACE = 30.0  # seconds to wait for paid replies when the run stops by itself
+GRACE = 30.0  # seconds to wait for paid replies when the run stops by itself, or else --timeout
 # Tokens that providers add around each message, around a request, and to explain a schema.
 _MESSAGE_FRAME, _REQUEST_FRAME, _SCHEMA_FRAME = 8, 64, 512
 
@@ -22,6 +22,10 @@ class Call:
     """An upper bound on the input tokens: `request_size`."""
     worst: float
     """The most that one attempt can cost; 0 where no price is known."""
+    has_errored: bool = False
+    """An earlier run left it pending after an error, so another says little about the server."""
+    has_ended: bool = False
+    """It failed for good or was unusable, and is sent again on request."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +35,8 @@ class Limits:
     timeout: float | None
     retries: int
     max_outage: float
+    is_patient: bool = False
+    """Wait out `max_outage` even where an outage cannot be told from calls that always fail."""
     quota: Quota = field(default_factory=Quota)
 
 

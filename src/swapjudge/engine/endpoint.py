@@ -1,5 +1,7 @@
 """One way to reach a judge, with its own pace and health."""
 
+import math
+
 from swapjudge.calls import Quota
 from swapjudge.engine.pace import Pace
 from swapjudge.judges.base import Judge
@@ -12,7 +14,9 @@ class Endpoint:
     def __init__(self, judge: Judge, quota: Quota) -> None:
         self.judge = judge
         self.pace = Pace(quota)
-        self.flying = self.replies = 0
+        self.flying = 0
+        self.worked_at = -math.inf
+        """When the latest call that it answered was sent."""
         self.down_since: float | None = None
         self._failures = 0
         self._probe_at = 0.0
@@ -38,9 +42,9 @@ class Endpoint:
         self.rest(now)
         return True
 
-    def answered(self) -> bool:
+    def answered(self, sent_at: float) -> bool:
         """Whether this ends an outage."""
-        self.replies += 1
+        self.worked_at = max(self.worked_at, sent_at)
         was_down = self.down_since is not None
         self._failures, self.down_since = 0, None
         return was_down

@@ -131,6 +131,8 @@ class Engine:
                 self._fresh.append(ticket)  # the other half of a pair that is paid for
             else:
                 self._close(ticket, charged=0.0)
+        if grace >= GRACE:
+            grace = max(grace, self._limits.timeout or 0.0)
         self._loop.call_later(grace, self._abandon)
         self._changed.set()
 
@@ -195,8 +197,11 @@ class Engine:
         twin = ticket.group.endpoint
         if twin and not ticket.attempts and twin.down_since is None and twin.ready_at <= now:
             return twin
-        failed = twin if ticket.attempts else None
-        return min(self._endpoints, key=lambda e: (max(e.ready_at, now), e is failed, e.flying))
+        choice = self._endpoints
+        if ticket.attempts:
+            working = [endpoint for endpoint in choice if endpoint.down_since is None]
+            choice = ticket.attempts.untried(choice) or working or choice
+        return min(choice, key=lambda endpoint: (max(endpoint.ready_at, now), endpoint.flying))
 
     def _set_alarm(self, at: float) -> None:
         if at == self._alarm_at:
@@ -258,23 +263,28 @@ class Engine:
         self._budget.settle(call.worst, charged)
         estimate, quota = call.size // BYTES_PER_TOKEN, endpoint.judge.quota
         endpoint.pace.answered(now, ticket.sent_at, estimate, reply.usage, quota)
-        self._triage.replied(endpoint, usable)
+        self._triage.replied(endpoint, ticket.sent_at, usable)
 
     def _errored(self, ticket: _Ticket, error: CallError, endpoint: Endpoint) -> None:
         call, now = ticket.call, self._loop.time()
         charged = call.worst if error.maybe_billed else 0.0
         self._recorder.errored(call, error)
-        if error.fault is Fault.THROTTLE:
+        attempts = ticket.attempts = ticket.attempts or Attempts(is_suspect=call.has_errored)
+        if error.fault is Fault.THROTTLE and not attempts.is_always_refused:
             endpoint.pace.refused(now, ticket.sent_at, error.wait, endpoint.judge.quota)
-        if error.fault in (Fault.FAIL, Fault.REJECTED):
+        else:
+            endpoint.pace.lost()
+        is_refusal = error.fault in (Fault.FAIL, Fault.REJECTED)
+        if is_refusal and not self._triage.reroutes(attempts, error, endpoint, now):
             self._budget.settle(call.worst, charged)
             self._triage.refused(call, error)
         elif self.stopped:
             self._close(ticket, charged=charged)
+        elif is_refusal:
+            self._retry(ticket, error, 0.0, charged)
         else:
-            ticket.attempts = ticket.attempts or Attempts()
             untried = bool(self._fresh or self._submitting)
-            delay = self._triage.delay(ticket.attempts, error, endpoint, now, untried=untried)
+            delay = self._triage.delay(attempts, error, endpoint, now, untried=untried)
             self._retry(ticket, error, delay, charged)
         if not self._flying:
             self._triage.idle()

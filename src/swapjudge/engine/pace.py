@@ -69,6 +69,10 @@ class Pace:
         elif self._due > now and self._finder.rate == inf and not self._crowded():
             self._due = now
 
+    def lost(self) -> None:
+        """A call ended in a way that says nothing about the limits."""
+        self._flying -= 1
+
     def refused(self, now: float, sent_at: float, wait: float | None, quota: Quota | None) -> None:
         self._flying -= 1
         paced = self._finder.rate < inf

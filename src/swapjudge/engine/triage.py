@@ -3,7 +3,7 @@
 import math
 import random
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from swapjudge.calls import CallError, Fault
 from swapjudge.engine.contract import GRACE, Call, Limits, Recorder, Stop
@@ -12,6 +12,7 @@ from swapjudge.engine.endpoint import Endpoint
 _FIRST_BACKOFF, _LONGEST_BACKOFF = 0.5, 30.0
 _LONGEST_RETRY_AFTER = 900.0
 _SHORTEST_PATIENCE = 10.0
+_REFUSALS_OF_ONE_CALL = 3  # after which they are about that call, and not about the rate
 # Wrong settings show quickly, and should cost a few calls rather than a full window.
 _OPENING_CALLS, _OPENING_SECONDS = 8, 0.3
 # Rejections in a row that stop the run, without and with a verdict to prove the settings.
@@ -22,16 +23,28 @@ _REJECTIONS = {False: 6, True: 100}
 class Attempts:
     """The history of a call that has failed before."""
 
+    is_suspect: bool
+    """It has failed while others succeeded, so its failures do not take an endpoint for down."""
     failures: int = 0
+    refusals: int = 0
+    """Those between which other calls got through."""
     replies_at_refusal: int = -1
-    failed_at: Endpoint | None = None
-    replies_at_failure: int = 0
+    failed_at: dict[Endpoint, float] = field(default_factory=dict)
+    """The last time, for each endpoint that has failed it."""
 
-    def fails_alone(self, endpoint: Endpoint) -> bool:
-        """Note a failure. Whether the endpoint has served others since it last failed this call."""
-        alone = endpoint is self.failed_at and endpoint.replies > self.replies_at_failure
-        self.failed_at, self.replies_at_failure = endpoint, endpoint.replies
+    @property
+    def is_always_refused(self) -> bool:
+        return self.refusals >= _REFUSALS_OF_ONE_CALL
+
+    def fails_alone(self, endpoint: Endpoint, now: float) -> bool:
+        """Note a failure. Whether the endpoint has served a call sent after the one before."""
+        alone = endpoint.worked_at > self.failed_at.get(endpoint, math.inf)
+        self.failed_at[endpoint] = now
+        self.is_suspect |= alone
         return alone
+
+    def untried(self, endpoints: Sequence[Endpoint]) -> list[Endpoint]:
+        return [e for e in endpoints if e.down_since is None and e not in self.failed_at]
 
 
 class Triage:
@@ -70,7 +83,7 @@ class Triage:
         ends = self._opening_ends or now
         return ends if ends > now and not self._proven else math.inf
 
-    def replied(self, endpoint: Endpoint, usable: bool) -> None:
+    def replied(self, endpoint: Endpoint, sent_at: float, usable: bool) -> None:
         self._replies += 1
         self._stuck_since = None
         if usable:
@@ -79,16 +92,26 @@ class Triage:
             self._opening_ends = math.inf
         if self._rejected:
             self._close_rejected(failed=True)
-        if endpoint.answered():
+        if endpoint.answered(sent_at):
             self._recorder.log(f"{endpoint.judge} answers again.", notable=True)
 
     def refused(self, call: Call, error: CallError) -> None:
         """A rejection of unknown cause is the call's own fault only if other calls succeed."""
-        if error.fault is Fault.FAIL:
+        if error.fault is Fault.FAIL or (call.has_ended and self._proven):
             self._recorder.closed(call, str(error))
         else:
             self._opening_ends = math.inf
             self._rejected.append((call, str(error)))
+
+    def reroutes(
+        self, attempts: Attempts, error: CallError, endpoint: Endpoint, now: float
+    ) -> bool:
+        """Whether a rejection may be one replica's own, so that another should be asked."""
+        attempts.fails_alone(endpoint, now)
+        if error.fault is not Fault.REJECTED or not attempts.untried(self._endpoints):
+            return False
+        self._blame(endpoint, error, now)
+        return True
 
     def idle(self) -> None:
         """Nothing is in flight that could still clear the settings of suspicion."""
@@ -107,6 +130,8 @@ class Triage:
         if error.fault is Fault.ADAPTED:
             return 0.0
         if stop := stop_for(error):
+            if len(self._endpoints) > 1:
+                stop = stop._replace(reason=f"{endpoint.judge}: {stop.reason}")
             self._stop(stop, GRACE)
             return None
         self._opening_ends = math.inf
@@ -117,10 +142,14 @@ class Triage:
             progress = attempts.replies_at_refusal != self._replies
             attempts.replies_at_refusal = self._replies
             if progress and self._replies:
-                return _jittered(error.wait, 0)
-        alone = error.fault is Fault.RETRY and attempts.fails_alone(endpoint)
-        if not alone and endpoint.failed(now):
-            self._recorder.log(f"{endpoint.judge} is failing; probing it: {error}", notable=True)
+                attempts.refusals += 1
+                return _jittered(error.wait, attempts.refusals * attempts.is_always_refused)
+            alone, is_suspect = False, attempts.is_always_refused
+        else:
+            alone = attempts.fails_alone(endpoint, now) and error.fault is Fault.RETRY
+            is_suspect = attempts.is_suspect and error.fault is Fault.RETRY
+        if not is_suspect:
+            self._blame(endpoint, error, now)
         is_up = alone or endpoint.down_since is None
         if is_up or not self._rides_out(error, now, untried=untried):
             attempts.failures += 1
@@ -136,13 +165,18 @@ class Triage:
         rates = [endpoint.pace.rate for endpoint in self._endpoints]
         return f"paced at {sum(filter(None, rates)):.3g} calls/s" if all(rates) else ""
 
+    def _blame(self, endpoint: Endpoint, error: CallError, now: float) -> None:
+        if endpoint.failed(now):
+            self._recorder.log(f"{endpoint.judge} is failing; probing it: {error}", notable=True)
+
     def _rides_out(self, error: CallError, now: float, *, untried: bool) -> bool:
         """Whether a failure at a resting endpoint is an outage's, rather than this call's.
 
         With only calls left that have failed before, the two cannot be told apart.
         """
         others_work = any(endpoint.down_since is None for endpoint in self._endpoints)
-        if others_work or (self._replies and (untried or error.fault is Fault.UNREACHABLE)):
+        is_outage = self._replies and (untried or error.fault is Fault.UNREACHABLE)
+        if others_work or is_outage or self._limits.is_patient:
             self._stuck_since = None
             return True
         self._stuck_since = self._stuck_since or now
@@ -153,7 +187,8 @@ class Triage:
         if None in since:
             return False
         outage = now - max(filter(None, since), default=now)
-        backoffs = sum(_backoff(failure) for failure in range(min(self._limits.retries, 1000)))
+        retries = range(min(self._limits.retries, 1000))
+        backoffs = sum(max(_backoff(failure), error.wait or 0.0) for failure in retries)
         stuck = now - (self._stuck_since or now)
         if outage < self._limits.max_outage and stuck < max(backoffs, _SHORTEST_PATIENCE):
             return False

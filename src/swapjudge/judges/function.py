@@ -38,7 +38,7 @@ class FunctionJudge:
                 )
             if inspect.isawaitable(answer):
                 answer = await answer
-        except Exception as error:
+        except (Exception, SystemExit, KeyboardInterrupt) as error:  # these would end the loop
             raise CallError(Fault.RETRY, _well_formed(f"the function raised {error!r}")) from error
         return _reply(answer)
 

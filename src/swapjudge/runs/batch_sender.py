@@ -60,7 +60,7 @@ class BatchSender(Sender):
 
     def worst(self, size: int) -> float:
         price = self._account.judge.batch_price
-        return price.worst(size, self._max_tokens) * self._margin if price else 0.0
+        return price.worst(size, self._max_tokens) * self._account.margin if price else 0.0
 
     def intend(self, tag: str, calls: Sequence[Call], mark: Mark, account: str) -> Batch:
         assert self._dialect

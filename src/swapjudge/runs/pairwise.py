@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from swapjudge.engine.contract import GRACE, Stop
 from swapjudge.errors import InputError, SettingsError
 from swapjudge.evidence import Evidence, Ints
@@ -16,7 +18,7 @@ from swapjudge.runs.comparison import Comparison
 from swapjudge.runs.deliver import Result
 from swapjudge.runs.dry_run import DryRun, estimate
 from swapjudge.runs.publish import publish
-from swapjudge.runs.results import ResultStream
+from swapjudge.runs.results import ResultStream, result_of
 from swapjudge.runs.saved_calibration import adopt_calibration
 from swapjudge.runs.schedule import assign_orders, sequence_of
 from swapjudge.runs.sender import Sender
@@ -82,7 +84,9 @@ def send_all(
     comparison.table.write(session.stored.folder.pairs)
     sample = sequence[:limit]
     job = _Job(session, comparison, sample)
-    stop = session.send(job.send, job.results.flush) if len(job.due) else None
+    stop = job.stop_for_stored_replies() if len(job.due) else None
+    if len(job.due) and not stop:
+        stop = session.send(job.send, job.results.flush)
     evidence = comparison.evidence(sequence)
     pending = evidence.outcomes == Outcome.PENDING
     if stop and stop.status == "limit" and not job.is_cut_short:
@@ -134,8 +138,19 @@ class _Job:
         report = session.stored.manifest.report
         self._watch = ConsistencyWatch(report["min_consistency"]) if report["check"] else None
         self.due = sample[[self._is_due(row) for row in sample.tolist()]]
+        self._sample = sample
         self._progress.total = len(sample)
         self._progress.done = len(sample) - len(self.due)
+
+    def stop_for_stored_replies(self) -> Stop | None:
+        """Under --check, they may show already that more calls would be wasted."""
+        comparison = self._comparison
+        if self._watch and comparison.stored.ledger.settled:
+            for row in self._sample[~np.isin(self._sample, self.due)].tolist():
+                result = result_of(comparison, row, comparison.keys(row, comparison.planned(row)))
+                if stop := self._count(row, result["outcome"]):
+                    return stop
+        return None
 
     async def send(self, senders: Sequence[Sender]) -> None:
         comparison, sender = self._comparison, senders[0]
@@ -158,11 +173,15 @@ class _Job:
         return any(map(self._backlog.lacks, comparison.keys(row, orders)))
 
     def _finished(self, sender: Sender, row: int, keys: Sequence[bytes]) -> None:
-        outcome, progress = self.results.add(row, keys), self._progress
-        progress.done += outcome != "pending"
-        consistent = outcome in _CONSISTENT
+        outcome = self.results.add(row, keys)
+        self._progress.done += outcome != "pending"
+        if stop := self._count(row, outcome):
+            sender.carrier.stop(stop, GRACE)
+
+    def _count(self, row: int, outcome: str) -> Stop | None:
+        consistent, progress = outcome in _CONSISTENT, self._progress
         if not consistent and outcome not in _INCONSISTENT:
-            return
+            return None
         progress.swapped += 1
         progress.consistent += consistent
         watch = self._watch
@@ -171,4 +190,5 @@ class _Job:
                 f"Consistency is {percent(progress.consistent / progress.swapped)} on "
                 f"{count(progress.swapped, 'pair')}: surely below {percent(watch.threshold)}."
             )
-            sender.carrier.stop(Stop("inconsistent", reason), GRACE)
+            return Stop("inconsistent", reason)
+        return None

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from swapjudge.calls import CallError, Question, Reply
 from swapjudge.engine.batch.contract import Batch
 from swapjudge.engine.contract import GRACE, Call, Carrier, Stop, request_size
-from swapjudge.engine.prices import Price
 from swapjudge.report.text import plain
 from swapjudge.runs.progress import Progress
 from swapjudge.runs.setup import Setup
@@ -37,6 +36,9 @@ class Backlog:
 
     def lacks(self, key: bytes) -> bool:
         return key in self._again if key in self._settled else key not in self._left
+
+    def is_repeat(self, key: bytes) -> bool:
+        return key in self._again
 
     def close(self, key: bytes, *, replied: bool) -> None:
         self._again.discard(key)
@@ -69,7 +71,6 @@ class Sender:
         self._progress = progress
         self._waiting: dict[bytes, list[_Waiter]] = {}
         self._unusable = 0
-        self._margin = 1.0
         if self._dialect and self._account.parameters is not None:
             self._dialect.settle(self._account.parameters)
 
@@ -124,13 +125,13 @@ class Sender:
         record = records.reply_record(call, reply, judge=self._judge, cost=cost, max_tokens=cap)
         if batch:
             record["batch"] = batch.tag
+        if price and cost is not None and cost > call.worst > 0:
+            record["margin"] = self._margin_after(cost / price.worst(call.size, cap))
         self._journal.add(record)
         problem = self._ledger.add_reply(call.key, reply, record).problem
-        if cost is not None and cost > call.worst > 0:
-            self._allow_for_overrun(call, cost, price, cap)
         if problem is None:
             self._unusable = 0
-        else:
+        elif not call.has_ended or reply.finish == "length":
             self._count_unusable(reply, problem)
         self._progress.calls += 1
         self._finish(call.key, replied=True)
@@ -151,8 +152,9 @@ class Sender:
 
     def _call(self, key: bytes, question: Question) -> Call:
         size = request_size(question)
-        worst = self._price.worst(size, self._max_tokens) * self._margin if self._price else 0.0
-        return Call(key, question, size, worst)
+        worst = self._price.worst(size, self._max_tokens) if self._price else 0.0
+        history = key in self._ledger.errors, self._backlog.is_repeat(key)
+        return Call(key, question, size, worst * self._account.margin, *history)
 
     def _keep(self, record: records.Record) -> None:
         self._journal.add(record)
@@ -166,16 +168,14 @@ class Sender:
             if not waiter.outstanding:
                 waiter.done()
 
-    def _allow_for_overrun(self, call: Call, cost: float, price: Price | None, cap: int) -> None:
+    def _margin_after(self, overrun: float) -> float:
         """A server that ignores the output cap or adds to the prompt bills past the worst case."""
-        assert price
-        margin = 1.25 * cost / price.worst(call.size, cap)
-        if self._margin == 1:
+        if self._account.margin == 1:
             event = (
                 "A call cost more than its size and --max-tokens allow; reserving more for each."
             )
             self.log(event, notable=True)
-        self._margin = max(self._margin, margin)
+        return 1.25 * overrun
 
     def _count_unusable(self, reply: Reply, problem: str) -> None:
         self._unusable += 1

@@ -114,6 +114,7 @@ class Session:
                 timeout=setup.timeout,
                 retries=settings.retries,
                 max_outage=settings.max_outage,
+                is_patient="max_outage" in settings.model_fields_set,
                 quota=Quota(settings.rpm, settings.tpm),
             )
             senders.append(self._sender(index, journal, judges, limits, budget))

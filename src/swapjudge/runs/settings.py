@@ -138,7 +138,7 @@ class SendSettings(Settings):
         None, "The deadline of a whole request. Without it: 300 s over HTTP.", "TIME"
     )
     retries: int = setting(6, "Further attempts for a call that may yet succeed.", "N", ge=0)
-    max_outage: Seconds = setting(3600.0, "How long to wait for a provider that is down.", "TIME")
+    max_outage: Seconds = setting(3600, "How long to wait for a provider that is down.", "TIME")
     retry_failed: bool = setting(False, "Send failed and unusable calls again.")
     batch: bool = setting(
         False, "Use OpenAI's or Anthropic's batch API: half the price, and up to 24 hours."

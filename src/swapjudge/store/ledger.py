@@ -25,6 +25,8 @@ class Account:
         self.replies = 0
         self.verdicts = 0
         self.usd = 0.0
+        self.margin = 1.0
+        """Worst cases are multiplied by this, once the server has billed past one."""
         self.served: Counter[str | None] = Counter()
         self._usage: tuple[int, ...] = Usage()
 
@@ -107,6 +109,8 @@ class Ledger:
         verdict = account.prompt.read(reply, record.get("options", 2))
         self._charge(account, key, reply, record)
         account.add(reply)
+        if "margin" in record:
+            account.margin = max(account.margin, record["margin"])
         self.errors.pop(key, None)
         self.truncated.pop(key, None)
         if verdict.problem is None:
