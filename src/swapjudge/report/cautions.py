@@ -129,7 +129,7 @@ def _pairs(summary: Summary) -> Iterator[str]:
 
 def _losses(summary: Summary) -> Iterator[str]:
     def finished(m: Matchup) -> int:
-        return m.judged + m.pairs.unusable + m.pairs.failed
+        return m.judged + m.lost
 
     matchups = summary.matchups if len(summary.matchups) > 1 else []
     short = clearly_below([(m.judged, finished(m)) for m in matchups], 1 - _MANY_LOST)

@@ -32,17 +32,17 @@ def _judged(pairs: PairCounts, matchups: Sequence[Matchup], settings: ReportSett
     if not gate.passed or len(matchups) < 2:
         return gate
     if not settings.require_better and settings.margin is None:
-        short = clearly_below([(_done(m.pairs), m.pairs.total) for m in matchups], least)
+        short = clearly_below([(_done(m), m.total) for m in matchups], least)
         matchups = list(compress(matchups, short))
     share, a, b = min(
-        ((_done(m.pairs) / m.pairs.total, m.model_a, m.model_b) for m in matchups),
+        ((_done(m) / m.total, m.model_a, m.model_b) for m in matchups),
         default=(1.0, "", ""),
     )
     subject = f"The share of pairs judged for {name(a)} against {name(b)}"
     return at_least("judged", subject, share, least) if share < least else gate
 
 
-def _done(pairs: PairCounts) -> int:
+def _done(pairs: PairCounts | Matchup) -> int:
     return pairs.judged + pairs.identical
 
 

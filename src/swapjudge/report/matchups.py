@@ -154,7 +154,7 @@ def matchups(contests: Contests, extras: dict[str, Rates]) -> list[Matchup]:
     result = []
     for i, (rate, p) in enumerate(zip(win_rates(contests), tests, strict=True)):
         counts = contests.counts[i].tolist()
-        outcomes = outcome_counts(counts)
+        outcomes, pairs = outcome_counts(counts), pair_counts(counts)
         agreed = outcomes.a + outcomes.b + outcomes.tie
         ahead = rate.model_a if contests.headline.value[i] > 0.5 else rate.model_b
         size = settled(rate.judged * agreed / outcomes.swapped) if outcomes.swapped else None
@@ -163,7 +163,9 @@ def matchups(contests: Contests, extras: dict[str, Rates]) -> list[Matchup]:
                 **dict(rate),
                 by_policy=ByPolicy(**{policy: rates[i] for policy, rates in policies.items()}),
                 n_effective=size,
-                pairs=pair_counts(counts),
+                total=pairs.total,
+                identical=pairs.identical,
+                lost=pairs.unusable + pairs.failed,
                 turned=turned[i],
                 outcomes=outcomes,
                 p=None if np.isnan(p) else settled_p(p),

@@ -105,7 +105,10 @@ class Matchup(WinRate):
     by_policy: ByPolicy
     n_effective: float | None
     """Judged pairs times their consistency. It describes `drop` and drives no interval."""
-    pairs: PairCounts
+    total: int
+    identical: int
+    lost: int
+    """Pairs that ended unusable or failed."""
     turned: int
     """Pairs whose row names B as its `model_a`."""
     outcomes: OutcomeCounts
