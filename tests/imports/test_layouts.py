@@ -252,3 +252,13 @@ def test_bad_input_names_its_cause_and_leaves_no_folder(refusal, out, rows, sett
 def test_a_row_without_its_model_is_pointed_out(imported, capsys):
     imported([battle(1, "x", "y", "model_a"), battle(2, None, "y", "model_a")])
     assert "row 2: no model_a, though other rows name one" in capsys.readouterr().err
+
+
+def test_a_gate_on_rows_of_one_order_each_must_be_told_the_baseline(imported, refusal):
+    rows = [
+        {"id": n, "model_a": a, "model_b": b, "reply": "[[A]]" if a == "main" else "[[B]]"}
+        for n in range(30)
+        for a, b in (("main", "new"), ("new", "main"))
+    ]
+    assert "--baseline" in refusal(rows, check=True, require_better=True)
+    assert imported(rows, check=True, require_better=True, baseline="main").exit_status == 4

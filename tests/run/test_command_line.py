@@ -6,6 +6,7 @@ import sys
 import pytest
 from support import cli, finish, start, write_rows
 
+import swapjudge
 from swapjudge.testing import SimulatedJudge, synthetic_pairs
 
 
@@ -94,3 +95,29 @@ def test_a_reader_that_leaves_changes_no_exit_status(run, out, form):
     process.stdout.close()
     assert (process.stderr.read(), process.wait()) == ("", 0)
     process.stderr.close()
+
+
+def test_a_gate_on_answer_files_must_be_told_the_baseline(provider, run, out, tmp_path):
+    files = [
+        write_rows(
+            tmp_path / f"{model}.jsonl",
+            [{"prompt": f"{n}?", "answer": f"quality={quality}"} for n in range(30)],
+        )
+        for model, quality in (("pr", 0.1), ("main", 0.9))
+    ]
+    with pytest.raises(swapjudge.SettingsError, match="--baseline"):
+        run(*files, check=True, require_better=True)
+    assert provider.stats.requests == 0
+    run(*files)
+    with pytest.raises(swapjudge.SettingsError, match="--baseline"):
+        swapjudge.load(out, margin=0.05)
+    assert run(*files, check=True, require_better=True, baseline="main").exit_status == 4
+    assert swapjudge.load(out, check=True, margin=0.05).exit_status == 4
+    assert provider.stats.requests == 60
+
+
+def test_a_footer_that_passes_for_a_pair_is_named(run, tmp_path, capsys):
+    sheet = tmp_path / "sheet.csv"
+    sheet.write_text("prompt,answer_a,answer_b\nWhy?,So.,No.\nExported on 3 March,,\n")
+    run(sheet, quiet=False)
+    assert "line 3: both answers are empty" in capsys.readouterr().err

@@ -22,7 +22,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "files",
         nargs="+",
         metavar="FILE",
-        help="One answer file for each model, or pairs with the baseline as model_b.",
+        help="One answer file for each model, or pairs that each hold the baseline.",
     )
     parser.add_argument(
         "--dry-run", action="store_true", help="Show each stage's calls and cost; send nothing."

@@ -22,6 +22,7 @@ from swapjudge.inputs.values import as_name
 from swapjudge.pairs import Pair
 
 _ROWS_THAT_TELL_THE_LAYOUT = 20
+_BLANK = "both answers are empty. Each such row counts as a tie, so remove any that is no pair"
 _FIELDS: dict[Layout, Callable[[Columns], frozenset[str]]] = {
     Layout.PAIRS: pair_fields,
     Layout.ANSWERS: answer_fields,
@@ -38,9 +39,11 @@ def read_pairs(
     columns: Mapping[str, str] = {},
     skip_unmatched: bool = False,
     note: Callable[[str], None],
+    sides_by_name: Callable[[], None] = lambda: None,
 ) -> Iterator[Pair]:
     """The pairs in pair files, or those that answer files make.
 
+    `sides_by_name` is called if only the order of their names makes one model A and another B.
     Bad input raises one `InputError` at the end, so use no pair before the last has come.
     """
     with tempfile.TemporaryFile() as spool:
@@ -52,6 +55,8 @@ def read_pairs(
             yield from reading.read(given, Layout.QUESTIONS)
         reading.finish()
         if reading.shelf.answers:
+            if baseline is None:
+                sides_by_name()
             yield from matchup_pairs(
                 reading.shelf, baseline, skip_unmatched=skip_unmatched, note=note
             )
@@ -76,6 +81,7 @@ class _Reading:
         self._first_source: dict[Layout, str] = {}
         self._found_fields: set[str] = set()
         self._names = NameWatch(note)
+        self._has_seen_blank = False
 
     def read(self, given: Given, layout: Layout | None = None) -> Iterator[Pair]:
         rows = read_rows(
@@ -167,6 +173,9 @@ class _Reading:
                     "baseline. With --baseline, every pair must have it as model_a or model_b"
                 )
             pair = Judgment(pair, (None, None), row.place).turned().pair
+        if not (pair.answer_a or pair.answer_b or self._has_seen_blank):
+            self._has_seen_blank = True
+            self._note(printable(f"{row.place}: {_BLANK}"))
         self._names.see(row)
         self._names.admit(pair)
         self._identities.add(pair, row)

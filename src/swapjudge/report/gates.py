@@ -27,7 +27,7 @@ def gates(tally: Tally, matchups: Sequence[Matchup], settings: ReportSettings) -
 def _judged(pairs: PairCounts, matchups: Sequence[Matchup], settings: ReportSettings) -> Gate:
     """Of many small matchups some fall short by chance, which matters only to a claim on each."""
     least = settings.min_judged
-    share = _done(pairs) / pairs.total if pairs.judged else None
+    share = _done(pairs) / pairs.total if _done(pairs) else None
     gate = at_least("judged", "The share of pairs judged", share, least)
     if not gate.passed or len(matchups) < 2:
         return gate
@@ -72,7 +72,12 @@ def _above(
         return Gate(name=gate, passed=False, value=None, threshold=threshold, text=text)
     bounds = [(m.win_rate.low, m) for m in matchups if m.win_rate and m.basis not in UNSOUND]
     if not bounds or len(bounds) < len(matchups):
-        text = f"To show that {claim}, every matchup needs a win rate free of position bias."
+        need = (
+            "a win rate free of position bias"
+            if all(m.judged for m in matchups)
+            else "a judged pair"
+        )
+        text = f"To show that {claim}, every matchup needs {need}."
         return Gate(name=gate, passed=False, value=None, threshold=threshold, text=text)
     low, worst = min(bounds, key=lambda bound: bound[0])
     text = (

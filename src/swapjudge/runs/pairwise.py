@@ -17,7 +17,7 @@ from swapjudge.report.text import count, percent
 from swapjudge.runs.comparison import Comparison
 from swapjudge.runs.deliver import Result
 from swapjudge.runs.dry_run import DryRun, estimate
-from swapjudge.runs.publish import publish
+from swapjudge.runs.publish import publish, refuse_gates_on_arbitrary_sides
 from swapjudge.runs.results import ResultStream, result_of
 from swapjudge.runs.saved_calibration import adopt_calibration
 from swapjudge.runs.schedule import assign_orders, sequence_of
@@ -47,6 +47,13 @@ def dry_run_pairs(sources: Sequence[Source], settings: RunSettings) -> DryRun:
 
 
 def read_input(session: Session, sources: Sequence[Source], settings: InputSettings) -> PairTable:
+    manifest = session.stored.manifest
+    manifest.job.pop("sides_by_name", None)
+
+    def sides_by_name() -> None:
+        manifest.job["sides_by_name"] = True
+        refuse_gates_on_arbitrary_sides(manifest)
+
     pairs = read_pairs(
         sources,
         baseline=settings.baseline,
@@ -54,6 +61,7 @@ def read_input(session: Session, sources: Sequence[Source], settings: InputSetti
         columns=settings.column,
         skip_unmatched=settings.skip_unmatched,
         note=session.progress.note,
+        sides_by_name=sides_by_name,
     )
     return tabulate(session, pairs)
 

@@ -9,6 +9,7 @@ from typing import TypeVar, cast
 import numpy as np
 
 from swapjudge.engine.contract import Stop
+from swapjudge.errors import SettingsError
 from swapjudge.evidence import Evidence
 from swapjudge.report.html.page import to_html
 from swapjudge.report.settings import ReportSettings
@@ -20,6 +21,7 @@ from swapjudge.runs.comparison import Comparison
 from swapjudge.runs.deliver import Result, deliver
 from swapjudge.runs.results import write_results
 from swapjudge.runs.saved_calibration import adopt_calibration
+from swapjudge.store.manifest import Manifest
 from swapjudge.store.settled import Failure
 from swapjudge.store.stored import StoredRun
 from swapjudge.store.table import PairTable
@@ -37,6 +39,7 @@ def publish(
     This uses `comparison` up: its pairs, texts and verdicts go, to make room for the statistics.
     """
     stored = comparison.stored
+    refuse_gates_on_arbitrary_sides(stored.manifest)
     saved = adopt_calibration(stored.manifest)
     settings = ReportSettings.model_validate(stored.manifest.report)
     facts = facts_of(stored, problems_of(comparison, evidence))
@@ -55,6 +58,15 @@ def publish(
         results=results,
         page=lambda: to_html(summary, browser()),
     )
+
+
+def refuse_gates_on_arbitrary_sides(manifest: Manifest) -> None:
+    is_gated = manifest.report.get("require_better") or manifest.report.get("margin") is not None
+    if is_gated and manifest.job.get("sides_by_name"):
+        raise SettingsError(
+            "--require-better and --margin must know which model is the candidate. Give `run` or "
+            "`import` --baseline NAME; that repeats no call made in both orders."
+        )
 
 
 def _done_now(work: Callable[[], T]) -> Callable[[], T]:

@@ -76,7 +76,9 @@ class Settings(BaseModel):
 
 class InputSettings(Settings):
     baseline: str | None = setting(
-        None, "With answer files: the model that all others face. Else every two meet.", "NAME"
+        None,
+        "The model that all others face, as B. Without it, every two answer files meet.",
+        "NAME",
     )
     questions: Any = setting(None, "The prompts, where the answer files lack them.", "FILE")
     column: Assignments = setting(

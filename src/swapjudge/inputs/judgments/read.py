@@ -64,6 +64,11 @@ class Judgments:
                 "numbered ID-2, ID-3 and so on"
             )
 
+    @property
+    def sides_by_name(self) -> bool:
+        """Only the order of their names makes one model A and another B."""
+        return self.pile.layout.one_order_a_row and not (self._baseline or self._common_rival())
+
     def read(self, given: Given) -> None:
         rows = read_rows(
             given.source,

@@ -21,7 +21,7 @@ from swapjudge.runs.deliver import Result
 from swapjudge.runs.imports.order import order_of
 from swapjudge.runs.imports.replies import Reading
 from swapjudge.runs.progress import Progress
-from swapjudge.runs.publish import publish
+from swapjudge.runs.publish import publish, refuse_gates_on_arbitrary_sides
 from swapjudge.runs.saved_calibration import adopt_calibration
 from swapjudge.runs.settings import Assignments, Names, Settings, setting
 from swapjudge.runs.sitting import check_cancelled
@@ -81,6 +81,7 @@ def import_judgments(sources: Sequence[Source], settings: ImportSettings) -> Res
             ) as judgments:
                 reading = Reading(judgments, given, note, recorded=settings.recorded_verdicts)
                 manifest = _manifest(sources, judgments, reading.prompt.spec, settings)
+                refuse_gates_on_arbitrary_sides(manifest)
                 adopt_calibration(manifest)
                 table = _store(folder, manifest, judgments, reading, earlier, settings.order)
             with open_run(folder, manifest) as stored:
@@ -117,7 +118,7 @@ def _manifest(
         judges=[judge],
         threshold=settings.min_consistency,
         report=settings.model_dump(mode="json", include=set(ReportSettings.model_fields)),
-        job=job,
+        job=job | {"sides_by_name": judgments.sides_by_name},
         status="complete",
     )
 
