@@ -16,7 +16,7 @@ from swapjudge.judges.dialect import Dialect
 from swapjudge.judges.faults import classify
 
 MAX_RESPONSE_BYTES = 4 * 2**20
-_JSON = {"Content-Type": "application/json"}
+_JSON = "application/json"
 _NEVER_SENT = (
     aiohttp.ClientConnectorError,
     aiohttp.ConnectionTimeoutError,
@@ -60,12 +60,10 @@ class HttpJudge:
     async def ask(self, question: Question) -> Reply:
         dialect = self.dialect
         revision = dialect.revision
-        body = orjson.dumps(dialect.body(question))
+        body = aiohttp.BytesPayload(orjson.dumps(dialect.body(question)), content_type=_JSON)
         try:
             # A redirect would carry the key to another host.
-            async with self.session.post(
-                self._url, data=body, headers=_JSON, allow_redirects=False
-            ) as response:
+            async with self.session.post(self._url, data=body, allow_redirects=False) as response:
                 raw = await _read(response)
         except (aiohttp.ClientError, OSError) as error:
             raise self.connection_error(error) from None
