@@ -20,7 +20,7 @@ from swapjudge.engine.triage import Attempts, Triage
 from swapjudge.judges.base import Judge
 from swapjudge.judges.dialect import BYTES_PER_TOKEN
 
-_READY_CALLS = (8, 128)  # rendered and funded ahead of their turn: half a window, within these
+_READY_CALLS = (8, 64)  # rendered and funded ahead of their turn: half a window, within these
 _RESTING_CALLS = 1024  # waiting for a retry, before new calls wait too
 _GRAIN = 0.001  # of the timers: any less would spin
 _NOT_NOTED = CallError(Fault.RETRY, "not sent, since the journal cannot be written")

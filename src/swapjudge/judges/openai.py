@@ -95,14 +95,16 @@ def _usage(usage: Any) -> Usage | None:
     if not prompt:
         return None
     completion = count(usage, "completion_tokens")
-    reasoning = count(usage.get("completion_tokens_details"), "reasoning_tokens")
+    details = usage.get("completion_tokens_details")
+    reasoning = count(details, "reasoning_tokens") if details else 0
     if reasoning > completion:
         completion += reasoning
     # Where reasoning is left out of the completion count, the total still holds it.
     output = max(completion, count(usage, "total_tokens") - prompt)
-    cache = usage.get("prompt_tokens_details")
-    read = min(count(cache, "cached_tokens"), prompt)
-    written = min(count(cache, "cache_write_tokens"), prompt - read)
+    read = written = 0
+    if cache := usage.get("prompt_tokens_details"):
+        read = min(count(cache, "cached_tokens"), prompt)
+        written = min(count(cache, "cache_write_tokens"), prompt - read)
     return Usage(prompt, output, read, written, reasoning or output - completion)
 
 

@@ -70,7 +70,8 @@ def result_of(comparison: Comparison, row: int, keys: Sequence[bytes]) -> dict[s
         "label": table.labels[row],
         "flagged": bool(table.flagged[row]),
     }
-    for name, value in (comparison.text(table.hashes(row).extra) or {}).items():
+    extra = comparison.text(table.hashes(row).extra) if table.has_extra(row) else {}
+    for name, value in extra.items():
         while name in result:
             name = f"input_{name}"
         result[name] = value

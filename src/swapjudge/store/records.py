@@ -16,19 +16,27 @@ def reserve_record(call: Call) -> Record:
 def reply_record(
     call: Call, reply: Reply, *, judge: int, cost: float | None, max_tokens: int
 ) -> Record:
+    usage = reply.usage
     record = {
         "type": "reply",
         "key": call.key.hex(),
         "judge": judge,
         "text": reply.text,
         "finish": reply.finish,
-        "usage": reply.usage and reply.usage._asdict(),
+        "usage": usage
+        and {
+            "input": usage.input,
+            "output": usage.output,
+            "cache_read": usage.cache_read,
+            "cache_write": usage.cache_write,
+            "reasoning": usage.reasoning,
+        },
         "cost": cost,
         "model": reply.model,
         "max_tokens": max_tokens,
         "time": int(time.time()),
     }
-    if reply.usage is None:
+    if usage is None:
         record["size"] = call.size
     if reply.probabilities:
         record["probabilities"] = reply.probabilities

@@ -57,6 +57,9 @@ class PairTable:
     def hashes(self, row: int) -> Hashes:
         return Hashes._make(_HASHES.unpack_from(self._hashes, row * _HASHES.size))
 
+    def has_extra(self, row: int) -> bool:
+        return not self._hashes.endswith(ABSENT, 0, (row + 1) * _HASHES.size)
+
     def add(self, pair: Pair, texts: Texts, *, flagged: bool) -> None:
         values = (pair.prompt, pair.answer_a, pair.answer_b, pair.reference, pair.extra or None)
         hashes = [ABSENT if value is None else texts.add(value) for value in values]

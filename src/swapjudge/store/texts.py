@@ -5,6 +5,7 @@ Each run that brings new texts adds one file, whole or not at all.
 
 import os
 import struct
+import sys
 from collections import defaultdict
 from functools import cached_property
 from pathlib import Path
@@ -73,6 +74,8 @@ class Texts:
             self._stop_reading()
             self._reading = number, self._paths[number].open("rb", buffering=0)
         file = self._reading[1]
+        if sys.platform != "win32":  # one system call, not two
+            return orjson.loads(os.pread(file.fileno(), size, offset))
         file.seek(offset)
         return orjson.loads(file.read(size))
 
