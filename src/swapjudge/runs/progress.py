@@ -16,7 +16,6 @@ from rich.text import Text
 from swapjudge.report.text import count, dollars, percent, plain
 
 _PLAIN_LINE_EVERY = 30.0
-_FRAME_EVERY = 0.7  # drawing one holds up the calls for some milliseconds
 _RATE_SECONDS = 30.0
 
 
@@ -59,17 +58,15 @@ class Progress:
         is_live = (console.is_terminal and not console.is_dumb_terminal) or console.is_jupyter
         live = Live(console=console, auto_refresh=False, transient=True, redirect_stdout=False)
         next_line = time.monotonic() + _PLAIN_LINE_EVERY
-        next_frame = 0.0
 
         def show(usd: float | None, obstacle: str) -> None:
-            nonlocal next_line, next_frame
+            nonlocal next_line
             line = self._line(usd, obstacle)
             if time.monotonic() >= next_line:
                 next_line += _PLAIN_LINE_EVERY
                 self.log(line, notable=not is_live)
             self.write_events(log)
-            if is_live and not console.quiet and time.monotonic() >= next_frame:
-                next_frame = time.monotonic() + _FRAME_EVERY
+            if is_live and not console.quiet:
                 with suppress(OSError):
                     live.start()
                     live.update(self._panel(line), refresh=True)

@@ -51,7 +51,7 @@ class Session:
         self.stored.texts.commit()
 
     def send(self, work: Work, flush: Callable[[], None]) -> Stop | None:
-        """Run `work` with a sender for each judge. `flush` is called a few times a second."""
+        """Run `work` with a sender for each judge. `flush` is called about every second."""
         folder, ledger, progress = self.stored.folder, self.stored.ledger, self.progress
         self._has_sent = True
         journal = Journal(folder.journal)

@@ -23,7 +23,8 @@ Work = Callable[[Sequence[Sender]], Awaitable[None]]
 cancelled: ContextVar[threading.Event | None] = ContextVar("cancelled", default=None)
 """Set by an async caller, for whom cancelling is what Ctrl-C is to others."""
 
-_TICK = 0.25
+_POLL = 0.25
+_TICK = 0.7  # what a power cut may cost; each tick holds up the calls for some milliseconds
 # Under the 10 s that container runtimes allow between SIGTERM and SIGKILL.
 _INTERRUPT_GRACE = 7.0
 _INTERRUPTED = Stop("interrupted", "Interrupted. The same command resumes.")
@@ -43,7 +44,7 @@ class Sitting:
     def run(
         self, tick: Callable[[str], None], say: Callable[[str], None], max_time: float | None
     ) -> Stop | None:
-        """Blocks until the work is done or stopped, and calls `tick` a few times a second."""
+        """Blocks until the work is done or stopped, and calls `tick` about every second."""
         with _interrupts_noted() as interrupts:
             threading.Thread(target=self._serve, name="swapjudge", daemon=True).start()
             try:
@@ -65,8 +66,8 @@ class Sitting:
         interrupts: list[int],
     ) -> None:
         deadline = max_time and time.monotonic() + max_time
-        heeded = 0
-        while not self._ended.wait(_TICK):
+        heeded, next_tick = 0, 0.0
+        while not self._ended.wait(_POLL):
             if not interrupts and _is_cancelled():
                 interrupts.append(signal.SIGINT)
             if len(interrupts) > heeded:
@@ -77,7 +78,8 @@ class Sitting:
             if deadline and time.monotonic() >= deadline:
                 deadline = None
                 self._request(Stop("limit", f"--max-time of {max_time:g} s is up."), GRACE)
-            if self._is_open:
+            if self._is_open and time.monotonic() >= next_tick:
+                next_tick = time.monotonic() + _TICK
                 tick("; ".join(filter(None, (s.carrier.describe() for s in self._senders))))
 
     def _serve(self) -> None:
