@@ -1,9 +1,9 @@
 """What is compared: texts and pairs of answers."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from hashlib import sha256
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, Self, TypeAlias
 
 import orjson
 from typing_extensions import TypedDict  # the only one that pydantic takes on Python 3.11
@@ -21,6 +21,7 @@ Text: TypeAlias = str | list[Message]
 prompt: its reply, the user's next turn, its next reply."""
 
 Side: TypeAlias = Literal["a", "b", "tie"]
+_OTHER_SIDE: dict[Side | None, Side] = {"a": "b", "b": "a", "tie": "tie"}
 
 
 @dataclass(slots=True, kw_only=True)
@@ -41,6 +42,17 @@ class Pair:
     reference: Text | None = None
     label: Side | None = None
     extra: Mapping[str, Any] = field(default_factory=dict)
+
+    def turned(self) -> Self:
+        """The same pair, with A called B."""
+        return replace(
+            self,
+            answer_a=self.answer_b,
+            answer_b=self.answer_a,
+            model_a=self.model_b,
+            model_b=self.model_a,
+            label=_OTHER_SIDE.get(self.label),
+        )
 
 
 def digest(data: bytes) -> bytes:

@@ -9,7 +9,6 @@ from swapjudge.errors import InputError
 from swapjudge.inputs.answer_rows import answer_fields, answer_of, question_fields, question_of
 from swapjudge.inputs.columns import Columns
 from swapjudge.inputs.identities import Identities
-from swapjudge.inputs.judgments.judgment import Judgment
 from swapjudge.inputs.layouts import NAMES, Layout, layout_of
 from swapjudge.inputs.matchups import matchup_pairs
 from swapjudge.inputs.names import NameWatch
@@ -172,7 +171,7 @@ class _Reading:
                     f"{quoted(pair.model_a)} meets {quoted(pair.model_b)}, and neither is the "
                     "baseline. With --baseline, every pair must have it as model_a or model_b"
                 )
-            pair = Judgment(pair, (None, None), row.place).turned().pair
+            pair = pair.turned()
         if not (pair.answer_a or pair.answer_b or self._has_seen_blank):
             self._has_seen_blank = True
             self._note(printable(f"{row.place}: {_BLANK}"))

@@ -6,9 +6,7 @@ from typing import NamedTuple, Self
 
 from swapjudge.calls import Reply, Verdict
 from swapjudge.inputs.problems import Place
-from swapjudge.pairs import Pair, Side
-
-_OTHER_SIDE: dict[Side | None, Side] = {"a": "b", "b": "a", "tie": "tie"}
+from swapjudge.pairs import Pair
 
 
 class Layout(Enum):
@@ -51,13 +49,4 @@ class Judgment:
 
     def turned(self) -> Self:
         """The same judgment, with A called B."""
-        pair = self.pair
-        pair = replace(
-            pair,
-            answer_a=pair.answer_b,
-            answer_b=pair.answer_a,
-            model_a=pair.model_b,
-            model_b=pair.model_a,
-            label=_OTHER_SIDE.get(pair.label),
-        )
-        return replace(self, pair=pair, passes=(self.passes[1], self.passes[0]))
+        return replace(self, pair=self.pair.turned(), passes=(self.passes[1], self.passes[0]))

@@ -109,14 +109,14 @@ def _joined(rows: list[Judgment]) -> Iterator[Judgment]:
     orders: dict[object, tuple[list[Judgment], list[Judgment]]] = defaultdict(lambda: ([], []))
     for row in rows:
         b_first = row.pair.model_a > row.pair.model_b
-        pair = (row.turned() if b_first else row).pair
+        pair = row.pair.turned() if b_first else row.pair
         orders[row.judge, content_id(pair.answer_a, pair.answer_b)][b_first].append(row)
     for a_first, b_first_rows in orders.values():
         # Not sorted by verdict: that would make the two orders agree more than they do.
         for one, other in zip_longest(a_first, b_first_rows):
             if one and other:
                 one.passes = one.passes[0], other.passes[0]
-                one.pair.label = one.pair.label or other.turned().pair.label
+                one.pair.label = one.pair.label or other.pair.turned().label
                 one.pair.extra = {**other.pair.extra, **one.pair.extra}
             yield one or other
 
