@@ -1,13 +1,11 @@
 """What became of each call that has ended, packed so that a million take some 40 MB."""
 
 import math
-import struct
-from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from swapjudge.calls import Verdict
-from swapjudge.pairs import DIGEST_SIZE
+from swapjudge.store.digest_map import DigestMap
 
 
 class Failure(NamedTuple):
@@ -18,35 +16,28 @@ class Failure(NamedTuple):
 
 State = Verdict | Failure
 
-_VALUE = struct.Struct("<Id")  # which of the distinct states, and the probability or NaN
-_ENTRY_SIZE = DIGEST_SIZE + _VALUE.size
+_FIELDS = "Id"  # which of the distinct states, and the probability or NaN
 
 
 class Settled:
-    """Keys are hashes, so their first two bytes spread them evenly over the buckets."""
-
     def __init__(self) -> None:
-        self._buckets: dict[bytes, bytearray] = defaultdict(bytearray)
+        self._calls = DigestMap(_FIELDS)
         self._states: list[State] = []
         self._codes: dict[State, int] = {}
 
     def __bool__(self) -> bool:
-        return bool(self._buckets)
+        return bool(self._calls)
 
     def items(self) -> Iterator[tuple[bytes, State | None]]:
-        for bucket in self._buckets.values():
-            for start in range(0, len(bucket), _ENTRY_SIZE):
-                key = bytes(bucket[start : start + DIGEST_SIZE])
-                yield key, self.get(key)
+        return ((key, self.get(key)) for key in self._calls)
 
     def __contains__(self, key: bytes) -> bool:
-        return key in self._buckets.get(key[:2], b"")
+        return key in self._calls
 
     def get(self, key: bytes) -> State | None:
-        bucket = self._buckets.get(key[:2], b"")
-        if (start := bucket.find(key)) < 0:
+        if (found := self._calls.get(key)) is None:
             return None
-        code, probability = _VALUE.unpack_from(bucket, start + DIGEST_SIZE)
+        code, probability = found
         state: State = self._states[code]
         if math.isnan(probability) or isinstance(state, Failure):
             return state
@@ -58,11 +49,7 @@ class Settled:
             probability, state = state.probability, state._replace(probability=None)
         if (code := self._codes.setdefault(state, len(self._states))) == len(self._states):
             self._states.append(state)
-        bucket = self._buckets[key[:2]]
-        if (start := bucket.find(key)) < 0:
-            bucket += key + _VALUE.pack(code, probability)
-        else:
-            _VALUE.pack_into(bucket, start + DIGEST_SIZE, code, probability)
+        self._calls[key] = code, probability
 
     def clear(self) -> None:
-        self._buckets.clear()
+        self._calls = DigestMap(_FIELDS)

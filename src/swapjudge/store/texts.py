@@ -4,9 +4,7 @@ Each run that brings new texts adds one file, whole or not at all.
 """
 
 import os
-import struct
 import sys
-from collections import defaultdict
 from functools import cached_property
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -15,11 +13,12 @@ import orjson
 
 from swapjudge.errors import SettingsError
 from swapjudge.pairs import DIGEST_SIZE, digest
+from swapjudge.store.digest_map import DigestMap
 from swapjudge.store.folder import unfinished_in
 
 _LINE = b'{"hash":"%s","text":%s}\n'
 _TEXT_STARTS = len(b'{"hash":"","text":') + 2 * DIGEST_SIZE
-_PLACE = struct.Struct("<IQI")  # file, offset, size
+_PLACE = "IQI"  # file, offset, size
 
 
 class Texts:
@@ -33,41 +32,35 @@ class Texts:
         self._reading: tuple[int, BinaryIO] | None = None
 
     @cached_property
-    def _index(self) -> dict[bytes, bytearray]:
-        """Hashes with their places, packed in buckets: a fifth of a plain dict's memory."""
-        index: dict[bytes, bytearray] = defaultdict(bytearray)
+    def _index(self) -> DigestMap:
+        index = DigestMap(_PLACE)
         for number, path in enumerate(self._paths):
             with path.open("rb", buffering=2**20) as file:
                 offset = _TEXT_STARTS
                 for line in file:
                     # Hashed anew, so that a damaged text counts as missing.
                     text = line[_TEXT_STARTS : line.rfind(b"}")]
-                    name = digest(text)
-                    index[name[:2]] += name + _PLACE.pack(number, offset, len(text))
+                    index[digest(text)] = number, offset, len(text)
                     offset += len(line)
         return index
 
     def add(self, value: object) -> bytes:
         text = orjson.dumps(value)
         name = digest(text)
-        bucket = self._index[name[:2]]
-        if name not in bucket:
+        if name not in self._index:
             if self._writer is None:
                 self._writer = self._staged.open("wb", buffering=2**20)
                 self._paths.append(self._staged)
-            place = _PLACE.pack(len(self._paths) - 1, self._written + _TEXT_STARTS, len(text))
-            bucket += name + place
+            self._index[name] = len(self._paths) - 1, self._written + _TEXT_STARTS, len(text)
             self._written += self._writer.write(_LINE % (name.hex().encode(), text))
         return name
 
     def get(self, name: bytes) -> Any:
-        bucket = self._index[name[:2]]
-        found = bucket.find(name)
-        if found < 0:
+        if (place := self._index.get(name)) is None:
             raise SettingsError(
                 f"A text is missing from {self._folder}. Running the original command restores it."
             )
-        number, offset, size = _PLACE.unpack_from(bucket, found + DIGEST_SIZE)
+        number, offset, size = place
         if self._writer:
             self._writer.flush()
         if not self._reading or self._reading[0] != number:

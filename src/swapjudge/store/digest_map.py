@@ -1,0 +1,43 @@
+"""Small records found by a hash, in a fifth of a dict's memory."""
+
+import struct
+from collections.abc import Iterator
+from typing import Any
+
+from swapjudge.pairs import DIGEST_SIZE
+
+
+class DigestMap:
+    """Keys are hashes, so their first two bytes spread them evenly over the buckets."""
+
+    def __init__(self, fields: str) -> None:
+        """`fields` is a record's layout, as `struct` writes it."""
+        self._record = struct.Struct(f"<{fields}")
+        self._entry = struct.Struct(f"<{DIGEST_SIZE}s{fields}")
+        self._buckets = [b""] * 2**16
+        self._count = 0
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __iter__(self) -> Iterator[bytes]:
+        for bucket in filter(None, self._buckets):
+            for start in range(0, len(bucket), self._entry.size):
+                yield bucket[start : start + DIGEST_SIZE]
+
+    def __contains__(self, key: bytes) -> bool:
+        return self._buckets[key[0] << 8 | key[1]].find(key) >= 0
+
+    def get(self, key: bytes) -> tuple[Any, ...] | None:
+        bucket = self._buckets[key[0] << 8 | key[1]]
+        start = bucket.find(key)
+        return None if start < 0 else self._record.unpack_from(bucket, start + DIGEST_SIZE)
+
+    def __setitem__(self, key: bytes, record: tuple[Any, ...]) -> None:
+        number = key[0] << 8 | key[1]
+        bucket, entry = self._buckets[number], self._entry.pack(key, *record)
+        if (start := bucket.find(key)) < 0:
+            self._buckets[number] = bucket + entry
+            self._count += 1
+        else:
+            self._buckets[number] = bucket[:start] + entry + bucket[start + len(entry) :]
