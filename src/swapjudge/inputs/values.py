@@ -47,11 +47,13 @@ def as_string(value: Any) -> str:
         return well_formed(value)
     if isinstance(value, bool):
         return str(value).lower()
+    if isinstance(value, int):
+        if value.bit_length() > 3 * MAX_NAME:
+            raise RowError("is a number with too many digits")
+        return str(value)
     if isinstance(value, datetime.date | datetime.time):
         return value.isoformat()
-    if isinstance(value, int) and value.bit_length() > 3 * MAX_NAME:
-        raise RowError("is a number with too many digits")
-    if isinstance(value, int | float | Decimal | UUID | datetime.timedelta):
+    if isinstance(value, float | Decimal | UUID | datetime.timedelta):
         return str(value)
     raise RowError(f"is {kind_of(value)}, not text or a number")
 
