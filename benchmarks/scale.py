@@ -28,12 +28,19 @@ def size(folder):
     print(f"The larger runs at {2 * rates[1] / (rates[0] + rates[2]):.2f} of the smaller's rate.")
 
 
-def resume(folder):
+def resume(folder, rounds=7):
     pairs = write_pairs(folder / "pairs.jsonl", 50_000)
+    waits = []
     with canned_server(0.005) as url:
-        engine(pairs, url, folder / "run", 256, "--limit", 49_900)
-        run = engine(pairs, url, folder / "run", 256)
-    print(f"Resuming 50,000 pairs with {run.calls} calls left: first in {run.first_call:.1f} s.")
+        engine(pairs, url, folder / "stopped", 256, "--limit", 49_900)
+        for _ in range(rounds):
+            run = engine(pairs, url, shutil.copytree(folder / "stopped", folder / "run"), 256)
+            shutil.rmtree(folder / "run")
+            waits.append(run.first_call)
+    print(
+        f"Resuming 50,000 pairs with {run.calls} calls left: first in {median(waits):.1f} s "
+        f"({min(waits):.1f} to {max(waits):.1f})."
+    )
 
 
 def latency(folder, seconds=2, in_flight=2000):
