@@ -75,7 +75,8 @@ def _in_turns(rows: Ints, evidence: Evidence) -> Ints:
     # A stratum without flips would otherwise wait long for its first pair.
     firsts = np.flatnonzero(_earlier_alike(evidence.stratum[rows]) == 0)
     turns[firsts] = np.minimum(turns[firsts], np.arange(len(firsts)) / _FLIP_SHARE)
-    return rows[np.argsort(turns, kind="stable")]
+    in_turns: Ints = rows[np.argsort(turns, kind="stable")]
+    return in_turns
 
 
 def _earlier_alike(values: Ints) -> Ints:

@@ -32,4 +32,5 @@ def sign_test(lean: Floats, groups: Groups) -> Floats:
     balance = ratio(np.abs(groups.over_cells(lean)), groups.over_cells(np.abs(lean)), 0)
     most = trials * (1 + balance) / 2
     tail = betainc(np.maximum(most, 1e-9), trials - most + 1, 0.5)
-    return np.minimum(2 * tail, 1)
+    p_value: Floats = np.minimum(2 * tail, 1)
+    return p_value
