@@ -45,7 +45,7 @@ class Knockout(Job):
         self.best[prompt] = answers[leader]
 
     def questions(self, ask):
-        (prompt, answers), judge = self.rows[ask.row], self.stored.ledger.accounts[0].prompt
+        (prompt, answers), judge = self.rows[ask.row], self.stored.ledger.judges[0].prompt
         return [judge.question(prompt, [answers[n] for n in order]) for order in ask.orders]
 
     def keys(self, ask):

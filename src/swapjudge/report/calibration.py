@@ -11,7 +11,7 @@ from swapjudge.report.summary import Calibration, CalibrationPoint, RunInfo
 from swapjudge.report.text import name
 from swapjudge.stats import scores
 from swapjudge.stats.calibration import METHODS, brier, cross_fit
-from swapjudge.stats.estimates import count_prompts, settled
+from swapjudge.stats.estimates import count_prompts, rounded
 
 _LEAST_PROMPTS = 20  # a curve fitted to fewer is mostly noise
 _BINS = 10  # of the plotted points; the fit uses none
@@ -72,8 +72,8 @@ def fit_calibration(evidence: Evidence, info: RunInfo, settings: ReportSettings)
         curve=fit.curve,
         brier_before=brier(score, target),
         brier_after=fit.brier,
-        first_before=settled(score[balanced].mean()) if balanced.any() else None,
-        first_after=settled(fit.calibrated[balanced].mean()) if balanced.any() else None,
+        first_before=rounded(score[balanced].mean()) if balanced.any() else None,
+        first_after=rounded(fit.calibrated[balanced].mean()) if balanced.any() else None,
         points=_points(score, target),
     )
     return Calibrated(section, passes)
@@ -84,7 +84,7 @@ def _points(score: Floats, target: Floats) -> list[CalibrationPoint]:
     bins = np.rint(score[known] * _BINS).astype(np.intp)
     sums = (np.bincount(bins, values) for values in (None, score[known], target[known]))
     return [
-        CalibrationPoint(score=settled(x / n), observed=settled(y / n), passes=int(n))
+        CalibrationPoint(score=rounded(x / n), observed=rounded(y / n), passes=int(n))
         for n, x, y in zip(*sums, strict=True)
         if n
     ]

@@ -8,7 +8,7 @@ import numpy as np
 from swapjudge.evidence import Bools, Floats, Ints
 from swapjudge.report.summary import Cost, Decision, Summary, UntilClear
 from swapjudge.report.text import count, dollars, percent, plain
-from swapjudge.stats.estimates import ALPHA, Rates, settled
+from swapjudge.stats.estimates import ALPHA, Rates, rounded
 
 WITHOUT_IT = "Without --until-clear, the same command judges the rest."
 
@@ -46,7 +46,7 @@ class Stopping:
             calls_in_full=self.calls,
             calls_saved=self.calls_saved,
             calls_unused=self.calls_unused,
-            usd_saved=settled(self.calls_saved * (cost.usd or 0) / cost.calls)
+            usd_saved=rounded(self.calls_saved * (cost.usd or 0) / cost.calls)
             if is_priced
             else None,
         )

@@ -28,8 +28,8 @@ from swapjudge.stats.estimates import (
     Rates,
     holm,
     means,
-    settled,
-    settled_p,
+    rounded,
+    rounded_p,
 )
 from swapjudge.stats.style import style_gaps
 from swapjudge.swap import POLICIES, Order, Outcome, Policy
@@ -200,7 +200,7 @@ def matchups(
         outcomes, pairs = outcome_counts(counts), pair_counts(counts)
         ahead = rate.model_a if data.headline.value[i] > 0.5 else rate.model_b
         size = (
-            settled(rate.judged * outcomes.agreed / outcomes.swapped) if outcomes.swapped else None
+            rounded(rate.judged * outcomes.agreed / outcomes.swapped) if outcomes.swapped else None
         )
         result.append(
             Matchup(
@@ -212,7 +212,7 @@ def matchups(
                 lost=pairs.unusable + pairs.failed,
                 turned=turned[i],
                 outcomes=outcomes,
-                p=None if np.isnan(p) else settled_p(p),
+                p=None if np.isnan(p) else rounded_p(p),
                 winner=ahead if p < ALPHA else None,
                 decision=decisions[i],
                 unneeded=int(stopping.unneeded[i]) if stopping else 0,

@@ -9,7 +9,7 @@ import numpy as np
 
 from swapjudge.report.tables import Table
 from swapjudge.report.text import MISSING, dollars, percent, round_percent
-from swapjudge.stats.estimates import ALPHA, Record, settled
+from swapjudge.stats.estimates import ALPHA, Record, rounded
 from swapjudge.stats.power import ScoreSpread
 from swapjudge.stats.sequential import chances_of_going_on
 
@@ -57,10 +57,10 @@ class Forecast:
         shares = {rate: self._share(rate) for rate in reachable if calls}
         return [
             ExpectedCalls(
-                win_rate=settled(rate),
+                win_rate=rounded(rate),
                 calls=round(share * calls),
                 saving=round(1 - share, 4),
-                usd=None if usd is None else settled(share * usd),
+                usd=None if usd is None else rounded(share * usd),
             )
             for rate, share in shares.items()
         ]

@@ -24,7 +24,7 @@ from swapjudge.report.tallies import pass_table, tallies
 from swapjudge.report.withheld import withheld_notes, withheld_warnings
 from swapjudge.stats import scores
 from swapjudge.stats.canonical import canonical
-from swapjudge.stats.estimates import Groups, count_prompts, settled
+from swapjudge.stats.estimates import Groups, count_prompts, rounded
 from swapjudge.stats.length import length_bias, length_gap
 from swapjudge.stats.ratings import MAX_MODELS, Games, Ratings, bradley_terry, games_of_passes
 
@@ -96,7 +96,7 @@ def summarize(
 
 def _tie_rate(evidence: Evidence) -> float:
     picks = scores.picks(evidence)
-    return settled((picks[~np.isnan(picks)] == 0.5).mean())
+    return rounded((picks[~np.isnan(picks)] == 0.5).mean())
 
 
 def _ratings(data: MatchupData) -> Ratings:

@@ -5,7 +5,7 @@ import numpy as np
 from swapjudge.evidence import Bools, Evidence, Ints
 from swapjudge.report.summary import OutcomeCounts, PairCounts, Tally
 from swapjudge.stats import scores
-from swapjudge.stats.estimates import Groups, means, settled
+from swapjudge.stats.estimates import Groups, means, rounded
 from swapjudge.stats.labels import label_agreement
 from swapjudge.stats.position import first_positions
 from swapjudge.swap import Order, Outcome, Pass
@@ -26,7 +26,7 @@ def tallies(evidence: Evidence, groups: Groups, order: Order, threshold: float) 
             outcomes=outcome_counts(counts),
             consistency=consistency,
             first_position=first_position,
-            valid=None if consistency is None else consistency.value >= settled(threshold),
+            valid=None if consistency is None else consistency.value >= rounded(threshold),
             labels=labels,
         )
         for counts, consistency, first_position, labels in columns

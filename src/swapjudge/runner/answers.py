@@ -29,10 +29,10 @@ class JournalAnswers:
         self._take: Callable[[bytes], bool] | None = None
         self._keys = keys
         self._ledger = ledger
-        self._settled = self._ledger.settled
+        self._states = self._ledger.states
 
     def is_due(self, key: bytes) -> bool:
-        if key in self._settled and key not in self.repeats:
+        if key in self._states and key not in self.repeats:
             return False
         if self._take and self._take(key):
             self.repeats.discard(key)
@@ -51,7 +51,7 @@ class JournalAnswers:
             self._take = None
 
     def to(self, ask: Ask) -> list[CallState | None]:
-        return [None if key in self.repeats else self._settled.get(key) for key in self._keys(ask)]
+        return [None if key in self.repeats else self._states.get(key) for key in self._keys(ask)]
 
     def cost(self, keys: Iterable[bytes]) -> tuple[float, float]:
         costs = [self._ledger.costs[key] for key in keys]
@@ -60,7 +60,7 @@ class JournalAnswers:
     def is_complete(self, asks: Iterable[Ask]) -> bool:
         """Whether a round of these can go on."""
         for ask in asks:
-            if not self._settled:  # spares a new run the hashing
+            if not self._states:  # spares a new run the hashing
                 return False
             for key in self._keys(ask):
                 if self.is_due(key) and key not in self.skipped:
@@ -75,13 +75,13 @@ class JournalAnswers:
 def calls_to_repeat(ledger: Ledger, *, retry_failed: bool) -> set[bytes]:
     """Calls that have ended without a verdict, and that this command sends again."""
     keys = set(ledger.batches.by_key)
-    for account in ledger.accounts:
-        ceiling = account.judge.max_tokens
-        for key, cut in account.cuts.items():
+    for totals in ledger.judges:
+        ceiling = totals.judge.max_tokens
+        for key, cut in totals.cuts.items():
             # A run from when the cap was fixed stays finished, unless its user raises the cap.
             was_at_ceiling = cut.cap >= cut.ceiling if cut.ceiling else ceiling != DEFAULT_CEILING
             if was_at_ceiling and cut.cap < ceiling:
                 keys.add(key)
     if retry_failed:
-        keys |= {key for key, state in ledger.settled.items() if not is_verdict(state)}
-    return {key for key in keys if key in ledger.settled}
+        keys |= {key for key, state in ledger.states.items() if not is_verdict(state)}
+    return {key for key in keys if key in ledger.states}

@@ -30,7 +30,7 @@ class BatchJournalRecorder(JournalRecorder):
     ) -> Transport:
         self._progress.is_steady = False
         judge = self._endpoint(setup)
-        for words in self._ledger.batches.concessions.get(self._account.judge.fingerprint, ()):
+        for words in self._ledger.batches.concessions.get(self._totals.judge.fingerprint, ()):
             judge.dialect.adapt(words)
         assert setup.timeout
         retry_limits = RetryLimits(setup.timeout, settings.retries, settings.max_outage)
@@ -44,7 +44,7 @@ class BatchJournalRecorder(JournalRecorder):
             scratch=scratch,
         )
         batches = BatchTransport(kind(judge, retry_limits, self.log), options, self._budget, self)
-        if options.task == "send" and not (options.wait or self._account.replies or self.batches):
+        if options.task == "send" and not (options.wait or self._totals.replies or self.batches):
             return OnlineTrial(online, batches)
         return BatchThenOnline(batches, online, self) if options.task == "collect" else batches
 
@@ -55,7 +55,7 @@ class BatchJournalRecorder(JournalRecorder):
 
     @property
     def proven(self) -> bool:
-        return self._account.verdicts > 0
+        return self._totals.verdicts > 0
 
     def is_batched(self, key: bytes) -> bool:
         return key in self._ledger.batches.by_key
@@ -70,7 +70,7 @@ class BatchJournalRecorder(JournalRecorder):
             tag,
             calls,
             judge=self._judge,
-            fingerprint=self._account.judge.fingerprint,
+            fingerprint=self._totals.judge.fingerprint,
             mark=list(mark),
             account=account,
             parameters=dict(self._dialect.parameters),

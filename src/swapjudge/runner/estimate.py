@@ -31,7 +31,7 @@ _PILOT_SIZES = 1000  # enough to know their mean
 class _Calls:
     """One judge's calls that are due, and the sizes of some that have been answered."""
 
-    account: JudgeTotals
+    totals: JudgeTotals
     is_batched: bool
     sizes: list[int] = field(default_factory=list)
     pilot_sizes: list[int] = field(default_factory=list)
@@ -46,20 +46,20 @@ class _Calls:
 
     @property
     def has_pilot(self) -> bool:
-        return bool(self.pilot_sizes and self.account.usage.input)
+        return bool(self.pilot_sizes and self.totals.usage.input)
 
     def usages(self) -> list[Usage]:
         """The mean call's: low, likely and high."""
-        account, size = self.account, fmean(self.sizes or [0])
-        used, ceiling = account.usage, account.judge.max_tokens
+        totals, size = self.totals, fmean(self.sizes or [0])
+        used, ceiling = totals.usage, totals.judge.max_tokens
         if not self.has_pilot:
-            outputs = (1, 1, 1) if account.judge.prompt.max_tokens == 1 else _OUTPUT_TOKENS
+            outputs = (1, 1, 1) if totals.judge.prompt.max_tokens == 1 else _OUTPUT_TOKENS
             guesses = zip(_BYTES_PER_TOKEN, outputs, strict=True)
             return [Usage(round(size / dense), min(out, ceiling)) for dense, out in guesses]
-        tokens = size * used.input / account.replies / fmean(self.pilot_sizes)
+        tokens = size * used.input / totals.replies / fmean(self.pilot_sizes)
         # A reply that was cut off and sent again adds to the cost of the one that counts.
-        output = used.output / max(account.verdicts, account.replies / 2)
-        lengths = account.recent_outputs
+        output = used.output / max(totals.verdicts, totals.replies / 2)
+        lengths = totals.recent_outputs
         spread = pstdev(lengths) / max(fmean(lengths), 1) + 1 / len(lengths)
         error = 2.5 * spread * math.sqrt(1 / len(lengths) + 1 / max(len(self.sizes), 1))
         usages = []
@@ -71,19 +71,19 @@ class _Calls:
 
     def usd(self, usage: Usage) -> float:
         """For all these calls, if each uses so much."""
-        account = self.account
-        price = account.judge.batch_price if self.is_batched else account.judge.price
-        if not price or not account.judge.price:
+        totals = self.totals
+        price = totals.judge.batch_price if self.is_batched else totals.judge.price
+        if not price or not totals.judge.price:
             return 0.0
         # The provider's own figures may be above the list.
-        listed = account.judge.price.cost(
-            Usage(*(n // max(account.replies, 1) for n in account.usage))
+        listed = totals.judge.price.cost(
+            Usage(*(n // max(totals.replies, 1) for n in totals.usage))
         )
-        markup = account.usd / (listed * account.replies) if listed and account.margin > 1 else 1.0
+        markup = totals.usd / (listed * totals.replies) if listed and totals.margin > 1 else 1.0
         return len(self.sizes) * price.cost(usage) * max(markup, 1.0)
 
     def worst_usd(self) -> float:
-        judge = self.account.judge
+        judge = self.totals.judge
         price = judge.batch_price if self.is_batched else judge.price
         return sum(price.worst(size, judge.max_tokens) for size in self.sizes) if price else 0.0
 
@@ -105,12 +105,12 @@ def estimate(session: Session, job: Job[Any], answers: JournalAnswers) -> DryRun
     seconds, paced_by = _duration(session, calls, tokens_in + tokens_out)
     if main.is_batched:
         seconds, paced_by = _batch_duration(main, likely, left, outlook)
-    is_priced = all(each.account.judge.price for each in judges)
+    is_priced = all(each.totals.judge.price for each in judges)
     examples_share = main.example_bytes / max(sum(main.sizes), 1)
     savings = outlook.savings.expected(calls, likely if is_priced else None) if outlook else []
     return DryRun(
         until_clear=savings,
-        judge=main.account.judge.name,
+        judge=main.totals.judge.name,
         calls=calls,
         calls_stored=ledger.replies,
         calls_in_batches=len(ledger.batches.by_key),
@@ -135,11 +135,11 @@ def _due_calls(
 ) -> tuple[list[_Calls], Outlook | None]:
     ledger = session.stored.ledger
     pilots = [
-        own if own.replies else ledger.reused.get(n, own) for n, own in enumerate(ledger.accounts)
+        own if own.replies else ledger.reused.get(n, own) for n, own in enumerate(ledger.judges)
     ]
     judges = [
-        _Calls(account, session.settings.batch and setup.has_batches)
-        for account, setup in zip(pilots, session.setups, strict=False)
+        _Calls(totals, session.settings.batch and setup.has_batches)
+        for totals, setup in zip(pilots, session.setups, strict=False)
     ]
     seen = set(ledger.batches.by_key)
 
@@ -182,7 +182,7 @@ def _batch_duration(
     """A round is as many calls as the money left would cover at their worst."""
     calls = unsent = len(due.sizes)
     rounds, budget = 0, Budget(left, 0.0)
-    pricing, size = CallPricing(due.account, budget), round(fmean(due.sizes or [0]))
+    pricing, size = CallPricing(due.totals, budget), round(fmean(due.sizes or [0]))
     while unsent:
         _, worst = pricing.cap_and_worst(b"", size, unsent)
         if rounds and not due.has_pilot:  # by then the cap follows the replies

@@ -48,9 +48,9 @@ class JournalRecorder:
         self._dialect = setup.dialect
         self._answers = answers
         self._ledger = ledger
-        self._account = ledger.accounts[judge]
+        self._totals = ledger.judges[judge]
         self._budget = budget
-        self._pricing = CallPricing(self._account, budget)
+        self._pricing = CallPricing(self._totals, budget)
         self._caps = self._pricing.caps
         self._journal = journal
         self._progress = progress
@@ -60,10 +60,10 @@ class JournalRecorder:
         self.may_resend: Callable[[], bool] = lambda: True
         """Asked before a reply that was cut off is paid for again."""
         self._unusable = 0
-        if self._dialect and self._account.parameters is not None:
-            for words in self._account.concessions:
+        if self._dialect and self._totals.parameters is not None:
+            for words in self._totals.concessions:
                 self._dialect.adapt(words)
-            self._dialect.settle(self._account.parameters)
+            self._dialect.settle(self._totals.parameters)
 
     def lacks(self, key: bytes) -> bool:
         """Whether asking for this call would send it."""
@@ -96,7 +96,7 @@ class JournalRecorder:
         if not lacking:
             return not self.transport.stopped
         asked = questions()
-        if not self._account.replies:
+        if not self._totals.replies:
             self._budget.unbilled_judges.add(self._judge)
         return await self.transport.submit([self.online_call(keys[i], asked[i]) for i in lacking])
 
@@ -113,8 +113,8 @@ class JournalRecorder:
         return not self._journal.error
 
     def replied(self, call: Call, reply: Reply, batch: Batch | None = None) -> Receipt:
-        key, account, dialect = call.key, self._account, self._dialect
-        if dialect and (account.parameters is None or dialect.concessions != account.concessions):
+        key, totals, dialect = call.key, self._totals, self._dialect
+        if dialect and (totals.parameters is None or dialect.concessions != totals.concessions):
             self._keep_parameters(dialect, batch)
         cost, margin = self._pricing.cost(call, reply, batched=batch is not None)
         record = records.reply_record(call, reply, judge=self._judge, cost=cost)
@@ -122,12 +122,12 @@ class JournalRecorder:
             record["batch"] = batch.tag
         if margin:
             record["margin"] = margin
-        verdict = account.prompt.read(reply, len(call.question.options))
+        verdict = totals.prompt.read(reply, len(call.question.options))
         if reply.finish == "length" and verdict.problem:
-            record["ceiling"], used = account.judge.max_tokens, reply.usage or Usage()
+            record["ceiling"], used = totals.judge.max_tokens, reply.usage or Usage()
             if verdict is TRUNCATED and self._caps.can_grow(key, call.question.cap, *used[:2]):
                 record["resend"] = True
-        if cost and cost > call.worst > 0 and account.margin == 1 and not account.output_past_cap:
+        if cost and cost > call.worst > 0 and totals.margin == 1 and not totals.output_past_cap:
             event = "A call cost more than its size and output cap allow; reserving more for each."
             self.log(event, notable=True)
         self._journal.add(record)
@@ -177,7 +177,7 @@ class JournalRecorder:
         return Call(key, question, size, worst, *history)
 
     def _keep_parameters(self, dialect: Dialect, batch: Batch | None) -> None:
-        if self._account.parameters is None:
+        if self._totals.parameters is None:
             dialect.settle(batch.parameters if batch else dialect.parameters)
         self._keep(records.parameters_record(self._judge, dialect.parameters, dialect.concessions))
 
@@ -196,10 +196,10 @@ class JournalRecorder:
 
     def _count_unusable(self, reply: Reply, problem: str) -> None:
         self._unusable += 1
-        if self._unusable == (_UNUSABLE_LATER if self._account.verdicts else _UNUSABLE_AT_FIRST):
+        if self._unusable == (_UNUSABLE_LATER if self._totals.verdicts else _UNUSABLE_AT_FIRST):
             reason = (
                 f"{self._unusable} replies in a row held no verdict ({problem}). "
-                f"Expected: {self._account.prompt.expected}. "
+                f"Expected: {self._totals.prompt.expected}. "
                 f"The last reply: {plain(reply.text, 200)!r}"
             )
             self.transport.stop(Stop("failed", reason, needs_change=True), GRACE)

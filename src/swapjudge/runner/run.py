@@ -104,9 +104,9 @@ def _send_job(
         if (not stop or stop.status == "decided") and (note := session.open_batches()):
             session.progress.note(f"{note} They are not needed now; --cancel-batches cancels them.")
         manifest.status, manifest.reason = stop[:2] if stop else ("complete", None)
-        for account in stored.ledger.accounts:
-            if account.parameters is not None:
-                account.judge.parameters = account.parameters
+        for totals in stored.ledger.judges:
+            if totals.parameters is not None:
+                totals.judge.parameters = totals.parameters
         with suppress(OSError):  # a full disk is reported when the results are written
             manifest.write(folder)
         return Outputs(job, stop)

@@ -20,19 +20,19 @@ _GIVEN_UP = {
 
 def run_info(stored: StoredRun, problems: Counter[str], *, knows_prompt: bool = True) -> RunInfo:
     manifest, ledger = stored.manifest, stored.ledger
-    account = ledger.accounts[0]
-    parameters = account.judge.parameters if account.parameters is None else account.parameters
+    totals = ledger.judges[0]
+    parameters = totals.judge.parameters if totals.parameters is None else totals.parameters
     return RunInfo(
         status=cast(Status, manifest.status),
         reason=manifest.reason,
-        judge=account.judge.name,
-        judge_fingerprint=account.judge.fingerprint,
-        criteria=_criteria(account.judge.prompt),
-        prompted=bool(account.judge.prompt.template) and knows_prompt,
+        judge=totals.judge.name,
+        judge_fingerprint=totals.judge.fingerprint,
+        criteria=_criteria(totals.judge.prompt),
+        prompted=bool(totals.judge.prompt.template) and knows_prompt,
         parameters=parameters,
         order=manifest.order,
         served_models={
-            model: calls for model, calls in sorted(account.served.items(), key=str) if model
+            model: calls for model, calls in sorted(totals.served.items(), key=str) if model
         },
         cost=_cost(stored),
         problems=dict(sorted(problems.items(), key=lambda p: (-p[1], p[0]))[:_PROBLEMS_KEPT]),
@@ -54,8 +54,8 @@ def _criteria(prompt: PromptSpec) -> str | None:
 
 def _cost(stored: StoredRun) -> Cost:
     ledger = stored.ledger
-    usages = [account.usage for account in ledger.accounts]
-    priced = all(account.judge.price or account.usd for account in ledger.accounts)
+    usages = [totals.usage for totals in ledger.judges]
+    priced = all(totals.judge.price or totals.usd for totals in ledger.judges)
     return Cost(
         usd=round(ledger.usd, 10) if priced else None,
         unconfirmed_usd=round(ledger.unconfirmed_usd, 10),
@@ -84,16 +84,16 @@ def _warnings(stored: StoredRun) -> Iterator[str]:
         )
     if manifest.report["min_consistency"] != manifest.threshold:
         yield f"The consistency threshold was {percent(manifest.threshold)} when this run began."
-    for account in ledger.accounts[1:]:  # the summary itself has the first judge's
-        if len(served := sorted(filter(None, account.served))) > 1:
-            yield served_changed(served, account.judge.name)
-    for account in ledger.accounts:
-        for words in sorted(_GIVEN_UP.keys() & account.concessions):
-            yield f"The server of {account.judge.name} refuses {_GIVEN_UP[words]}."
-        if "temperature" in account.judge.requested or account.parameters is None:
+    for totals in ledger.judges[1:]:  # the summary itself has the first judge's
+        if len(served := sorted(filter(None, totals.served))) > 1:
+            yield served_changed(served, totals.judge.name)
+    for totals in ledger.judges:
+        for words in sorted(_GIVEN_UP.keys() & totals.concessions):
+            yield f"The server of {totals.judge.name} refuses {_GIVEN_UP[words]}."
+        if "temperature" in totals.judge.requested or totals.parameters is None:
             continue
-        if "temperature" not in account.parameters:
+        if "temperature" not in totals.parameters:
             yield (
-                f"{account.judge.name} refuses temperature 0, so its own default was used. Some "
+                f"{totals.judge.name} refuses temperature 0, so its own default was used. Some "
                 "disagreements between the two orders are then chance rather than position."
             )

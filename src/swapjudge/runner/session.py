@@ -81,7 +81,7 @@ class Session:
         paces: dict[Hashable, Pace] = {}
         recorders: list[JournalRecorder] = []
         for index, setup in enumerate(self.setups):
-            judges, is_proven = setup.connect(), ledger.accounts[index].verdicts > 0
+            judges, is_proven = setup.connect(), ledger.judges[index].verdicts > 0
             limits = self._limits(setup, judges)
             engine = partial(Engine, judges, limits, budget, proven=is_proven, shared=paces)
             parts = (index, setup, answers, ledger, journal, self.progress, budget)

@@ -17,11 +17,11 @@ _SHARE_FOR_ONE_CALL = 0.125  # of the money left; past it, a call gets a tighter
 class CallPricing:
     """Gives each call an output cap and a worst case, and corrects those by the bills."""
 
-    def __init__(self, account: JudgeTotals, budget: Budget) -> None:
-        self.caps = OutputCaps(account, has_budget=budget.cap < math.inf)
-        self._account = account
+    def __init__(self, totals: JudgeTotals, budget: Budget) -> None:
+        self.caps = OutputCaps(totals, has_budget=budget.cap < math.inf)
+        self._totals = totals
         self._budget = budget
-        self._prices = account.judge.price, account.judge.batch_price
+        self._prices = totals.judge.price, totals.judge.batch_price
 
     def cap_and_worst(self, key: bytes, size: int, batched_calls: int = 0) -> tuple[int, float]:
         """`batched_calls`: how many calls wait for a batch, if this is one of them."""
@@ -50,9 +50,9 @@ class CallPricing:
         # The provider charges more than the list, or the server has added to the prompt.
         bound = price.worst(call.size, max(call.question.cap, usage.output if usage else 0))
         overrun = cost / (min(bound, listed or bound) or math.inf)
-        return cost, _HEADROOM * overrun if overrun > _ROUNDING * self._account.margin else 0.0
+        return cost, _HEADROOM * overrun if overrun > _ROUNDING * self._totals.margin else 0.0
 
     def _worst(self, price: Price, size: int, cap: int) -> float:
-        account = self._account
-        output = max(cap, int(_HEADROOM * account.output_past_cap))
-        return price.worst(size, output) * account.margin
+        totals = self._totals
+        output = max(cap, int(_HEADROOM * totals.output_past_cap))
+        return price.worst(size, output) * totals.margin

@@ -56,9 +56,9 @@ def planning_cap(judge: JudgeRecord) -> int:
 class OutputCaps:
     """Chooses one judge's output caps, from its replies so far and its server's refusals."""
 
-    def __init__(self, account: JudgeTotals, *, has_budget: bool) -> None:
-        judge, thinking = account.judge, _thinking_budget(account.judge.requested)
-        self._account = account
+    def __init__(self, totals: JudgeTotals, *, has_budget: bool) -> None:
+        judge, thinking = totals.judge, _thinking_budget(totals.judge.requested)
+        self._totals = totals
         self._has_budget = has_budget
         self._ceiling = judge.max_tokens
         self._least = thinking and thinking + _PLAIN_REPLY
@@ -73,16 +73,16 @@ class OutputCaps:
 
     def choose(self, key: bytes, size: int, affordable: float, *, generous: bool = False) -> int:
         """`generous`: a second try would take long, so any room that costs nothing is given."""
-        account = self._account
-        if account.replies >= self._relearn_at:
+        totals = self._totals
+        if totals.replies >= self._relearn_at:
             self._learn()
         cap, tight = self._usual, self._tight
         if generous and cap > 1 and not self._has_budget:
             cap = max(cap, OPENING_CAP)
-        if cap <= affordable and not (account.cuts or self._room or self._least):
+        if cap <= affordable and not (totals.cuts or self._room or self._least):
             return min(cap, self._ceiling)  # nearly every call
         room = max(self._context - size // _DENSE_BYTES_PER_TOKEN, _SMALL_CAP)
-        if cut := account.cuts.get(key):
+        if cut := totals.cuts.get(key):
             cap, tight = max(_GROWTH * cut.cap, OPENING_CAP), max(2 * cut.cap, _SMALL_CAP)
             room = self._context - cut.input if cut.input else math.inf
         if cap > affordable:
@@ -93,7 +93,7 @@ class OutputCaps:
     def can_grow(self, key: bytes, cap: int, input_tokens: int, output_tokens: int) -> bool:
         """Whether a call that was just cut off at `cap` may end with a higher one."""
         self._relearn_at = 0
-        earlier = self._account.cuts.get(key)
+        earlier = self._totals.cuts.get(key)
         if earlier and cap > earlier.cap and 0 < output_tokens <= earlier.output:
             return False  # more room changed nothing, so the server's context ends it
         room = min(self._context - input_tokens, self._room.get(key, math.inf))
@@ -128,13 +128,13 @@ class OutputCaps:
         return True
 
     def _learn(self) -> None:
-        replies, lengths = self._account.replies, self._account.recent_outputs
+        replies, lengths = self._totals.replies, self._totals.recent_outputs
         self._relearn_at = replies + 1 + min(replies // 8, len(lengths))
-        if self._is_one_token and not self._account.was_cut:
+        if self._is_one_token and not self._totals.was_cut:
             self._usual = self._tight = 1
         elif len(lengths) < _REPLIES_TO_LEARN_FROM:
             self._usual = max([OPENING_CAP, *lengths])
-            self._tight = max([min(_SMALL_CAP, planning_cap(self._account.judge)), *lengths])
+            self._tight = max([min(_SMALL_CAP, planning_cap(self._totals.judge)), *lengths])
         else:
             ordered = np.sort(np.fromiter(lengths, dtype=float))
             needed = _rarely_passed(ordered)

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from pydantic import model_validator
 
 from swapjudge.evidence import Floats, Ints
-from swapjudge.stats.estimates import Record, settled
+from swapjudge.stats.estimates import Record, rounded
 from swapjudge.stats.logistic import expit, fit_line
 
 Method: TypeAlias = Literal["platt", "isotonic"]
@@ -63,7 +63,7 @@ def _platt(levels: Floats, wins: Floats, count: Floats) -> Curve:
     one_group = np.zeros(len(levels), dtype=np.intp)
     x = _log_odds(levels)[None] / _SUREST
     line = fit_line(x, target, count, one_group, 1, slope_ridge=1e-6)
-    slope, intercept = settled(line.slopes[0] / _SUREST), settled(line.intercept[0])
+    slope, intercept = rounded(line.slopes[0] / _SUREST), rounded(line.intercept[0])
     return Curve(method="platt", slope=slope, intercept=intercept)
 
 
@@ -116,4 +116,4 @@ def cross_fit(score: Floats, target: Floats, prompt: Ints, method: Method) -> Cr
 
 
 def brier(score: Floats, target: Floats) -> float:
-    return settled(float(np.nanmean((score - target) ** 2)))
+    return rounded(float(np.nanmean((score - target) ** 2)))

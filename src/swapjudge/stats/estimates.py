@@ -30,14 +30,14 @@ class Estimate(Record):
 
     @classmethod
     def of(cls, value: float, low: float, high: float) -> Self:
-        return cls(value=settled(value), low=settled(low), high=settled(high))
+        return cls(value=rounded(value), low=rounded(low), high=rounded(high))
 
 
-def settled(value: float) -> float:
+def rounded(value: float) -> float:
     return round(float(value), _DIGITS) + 0.0
 
 
-def settled_p(p: float) -> float:
+def rounded_p(p: float) -> float:
     return float(f"{p:.6g}")
 
 

@@ -15,8 +15,8 @@ from swapjudge.stats.estimates import (
     critical,
     holm,
     ratio,
-    settled,
-    settled_p,
+    rounded,
+    rounded_p,
 )
 
 
@@ -42,7 +42,7 @@ class Change(Record):
     def mirrored(self) -> Self:
         """The change in one less the rate."""
         change = Estimate.of(-self.change.value, -self.change.high, -self.change.low)
-        before, after = settled(1 - self.before), settled(1 - self.after)
+        before, after = rounded(1 - self.before), rounded(1 - self.after)
         return self.model_copy(update={"before": before, "after": after, "change": change})
 
 
@@ -53,7 +53,7 @@ def allowing_for_all(found: Sequence[C | None]) -> list[C | None]:
     """With each `p` allowing for their number (Holm)."""
     tests = holm(np.array([change.p if change else np.nan for change in found]))
     return [
-        change and change.model_copy(update={"p": settled_p(p)})
+        change and change.model_copy(update={"p": rounded_p(p)})
         for change, p in zip(found, tests, strict=True)
     ]
 
@@ -106,15 +106,15 @@ def amount_change(before: Floats, after: Floats, groups: Groups) -> Change | Non
     error = groups.by_cell(np.where(shared, after - before - (new - old), 0))
     spread = max(np.sqrt(groups.squares(error, size)[0]) / shared.sum(), 1e-300)
     reach = critical(freedom)[0] * spread
-    p = 2 * stdtr(freedom[0], -abs(settled(new - old)) / spread)
+    p = 2 * stdtr(freedom[0], -abs(rounded(new - old)) / spread)
     return _change(old, new, new - old - reach, new - old + reach, p, shared.sum())
 
 
 def _change(before: float, after: float, low: float, high: float, p: float, pairs: float) -> Change:
     return Change(
-        before=settled(before),
-        after=settled(after),
+        before=rounded(before),
+        after=rounded(after),
         change=Estimate.of(after - before, low, high),
-        p=settled_p(p),
+        p=rounded_p(p),
         pairs=int(pairs),
     )

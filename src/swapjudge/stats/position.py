@@ -3,7 +3,7 @@
 import numpy as np
 
 from swapjudge.evidence import Floats
-from swapjudge.stats.estimates import Estimate, Groups, means, ratio, settled_p
+from swapjudge.stats.estimates import Estimate, Groups, means, ratio, rounded_p
 
 
 class FirstPosition(Estimate):
@@ -19,7 +19,7 @@ def first_positions(picks: Floats, groups: Groups) -> list[FirstPosition | None]
     rates = means(ratio(first, first + second), groups, (first + second).astype(float))
     tests = sign_test(groups.by_cell(np.sign(first - second)), groups)
     return [
-        FirstPosition(**dict(rate), p=settled_p(p)) if rate else None
+        FirstPosition(**dict(rate), p=rounded_p(p)) if rate else None
         for rate, p in zip(rates.estimates(), tests, strict=True)
     ]
 

@@ -97,11 +97,11 @@ class Ledger:
     """The state of every call and the money spent, from the journal's lines so far."""
 
     def __init__(self, judges: Sequence[JudgeRecord], *, keeps_costs: bool = False) -> None:
-        self.accounts = [JudgeTotals(judge) for judge in judges]
+        self.judges = [JudgeTotals(judge) for judge in judges]
         """Of the replies that this folder paid for."""
         self.reused: dict[int, JudgeTotals] = {}
         """For each judge that has any: of those from other folders, at what they cost there."""
-        self.settled = CallStates()
+        self.states = CallStates()
         self.errors: dict[bytes, str] = {}
         """The last error of each call that is still pending."""
         self.damaged_lines: list[int] = []
@@ -114,11 +114,11 @@ class Ledger:
 
     @property
     def usd(self) -> float:
-        return sum(totals.usd for totals in self.accounts)
+        return sum(totals.usd for totals in self.judges)
 
     @property
     def replies(self) -> int:
-        return sum(totals.replies for totals in self.accounts)
+        return sum(totals.replies for totals in self.judges)
 
     @property
     def reused_replies(self) -> int:
@@ -139,7 +139,7 @@ class Ledger:
         kind = record["type"]
         if kind == "reply":
             key = bytes.fromhex(record["key"])
-            reply, prompt = reply_in(record), self.accounts[record["judge"]].prompt
+            reply, prompt = reply_in(record), self.judges[record["judge"]].prompt
             self.add_reply(key, reply, record, prompt.read(reply, record.get("options", 2)))
             if "batch" in record:
                 self.batches.take(key)
@@ -153,7 +153,7 @@ class Ledger:
         elif kind == "failure":
             self._add_failure(bytes.fromhex(record["key"]), str(record["message"]))
         elif kind == "parameters":
-            totals = self.accounts[record["judge"]]
+            totals = self.judges[record["judge"]]
             totals.parameters = dict(record["parameters"])
             totals.concessions = list(record.get("concessions", ()))
         elif kind == "batch":
@@ -171,7 +171,7 @@ class Ledger:
         self._reserved[key] = usd
 
     def add_reply(self, key: bytes, reply: Reply, record: JournalLine, verdict: Verdict) -> None:
-        totals = self.accounts[record["judge"]]
+        totals = self.judges[record["judge"]]
         if "reused" in record:
             self._add_reused(key, reply, record, verdict)
         else:
@@ -179,15 +179,15 @@ class Ledger:
             totals.add(key, reply, record, verdict)
         self.errors.pop(key, None)
         if verdict.problem is None:
-            self.settled[key] = verdict
-        elif is_verdict(self.settled.get(key)):
+            self.states[key] = verdict
+        elif is_verdict(self.states.get(key)):
             totals.cuts.pop(key, None)
         elif "resend" not in record:
-            self.settled[key] = verdict
+            self.states[key] = verdict
 
     def _add_reused(self, key: bytes, reply: Reply, record: JournalLine, verdict: Verdict) -> None:
         judge, cost = record["judge"], record["reused"] or 0.0
-        own = self.accounts[judge]
+        own = self.judges[judge]
         if judge not in self.reused:
             self.reused[judge] = JudgeTotals(own.judge)
         totals = self.reused[judge]
@@ -201,14 +201,14 @@ class Ledger:
 
     def _add_failure(self, key: bytes, message: str) -> None:
         self.errors.pop(key, None)
-        for totals in self.accounts:
+        for totals in self.judges:
             totals.cuts.pop(key, None)
-        if not is_verdict(self.settled.get(key)):
-            self.settled[key] = Failure(message)
+        if not is_verdict(self.states.get(key)):
+            self.states[key] = Failure(message)
 
     def _add_batch(self, record: JournalLine) -> None:
         # A judge whose batches brought nothing may have been dropped from the run since.
-        judges = [totals.judge for totals in self.accounts]
+        judges = [totals.judge for totals in self.judges]
         price = judges[record["judge"]].batch_price if record["judge"] < len(judges) else None
         for call in self.batches.add(record, price).calls.values():
             self.reserve(call.key, call.worst)

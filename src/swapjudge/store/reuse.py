@@ -57,7 +57,7 @@ class ReusableReplies:
         run, record, reply, verdict = best
         judge = run.own_judge[record["judge"]]
         # The first reply fixes how all of a folder's calls are asked, whoever paid for it.
-        if self._ledger.accounts[judge].parameters is None and (theirs := _parameters(run, record)):
+        if self._ledger.judges[judge].parameters is None and (theirs := _parameters(run, record)):
             write(theirs := theirs | {"judge": judge})
             self._ledger.apply(theirs)
         write(record := reused_record(record, judge))
@@ -70,7 +70,7 @@ class ReusableReplies:
             for record, reply in run.index.lines_latest_first(key) if run.index else ():
                 if (judge := run.own_judge.get(record.get("judge", -1))) is None:
                     continue
-                verdict = self._ledger.accounts[judge].prompt.read(reply, record.get("options", 2))
+                verdict = self._ledger.judges[judge].prompt.read(reply, record.get("options", 2))
                 if verdict.problem and reply.finish in ("length", "prompt_cut"):
                     run.skipped["cut off"] += 1
                 elif verdict.problem and self._verdicts_only:
@@ -82,7 +82,7 @@ class ReusableReplies:
 
     def _is_asked_alike(self, judge: int, theirs: JournalLine | None) -> bool:
         """What a server refused, such as a temperature, is in no key, and yet changes replies."""
-        totals = self._ledger.accounts[judge]
+        totals = self._ledger.judges[judge]
         own: Any = totals
         if totals.parameters is None:
             batches = self._ledger.batches.by_tag.values()

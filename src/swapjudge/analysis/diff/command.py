@@ -193,7 +193,7 @@ def _nothing_shared(old: PairItems, new: PairItems, matches: Matches, *, mixed: 
 
 def _compared(pairs: Aligned, run: int) -> Compared:
     items, evidence = pairs.runs[run], pairs.evidence[run]
-    if not items.account.judge.price:
+    if not items.totals.judge.price:
         return Compared(run_of(items), evidence)
     usd = np.where(evidence.outcomes == Outcome.PENDING, np.nan, _costs(items, pairs.rows[run]))
     return Compared(run_of(items), evidence, usd)

@@ -21,19 +21,19 @@ def has_ids(stored: StoredRun) -> bool:
 
 def judge_differences(old: PairItems, new: PairItems) -> list[str]:
     """What is known to make them two judges, whose win rates need not be on one scale."""
-    before, after = old.account.judge, new.account.judge
+    before, after = old.totals.judge, new.totals.judge
     if is_import(old.stored) or is_import(new.stored):
         names = {judge.name.rpartition("/")[2] for judge in (before, after)} - {_UNNAMED}
         return [f"the judge (was {before.name!r}, is {after.name!r})"] * (len(names) > 1)
     found = before.differences(after) + list(_differing(_pattern(old), _pattern(new)))
-    if not found and all(any(run.account.served) for run in (old, new)):
+    if not found and all(any(run.totals.served) for run in (old, new)):
         found += _differing(_served(old), _served(new))
     return found
 
 
 def call_differences(old: PairItems, new: PairItems) -> Iterator[str]:
     """The settings that may have changed a verdict."""
-    before, after = old.account.judge, new.account.judge
+    before, after = old.totals.judge, new.totals.judge
     if is_import(old.stored) or is_import(new.stored):
         yield from _differing(_origin(old, new), _origin(new, old))
         yield "perhaps the prompt and parameters, which an import does not record"
@@ -52,11 +52,11 @@ def shown_differences(pairs: Aligned) -> Iterator[str]:
     old, new = pairs.runs
     if is_import(old.stored) or is_import(new.stored):
         return
-    if old.account.prompt.uses_reference and new.account.prompt.uses_reference:
+    if old.totals.prompt.uses_reference and new.totals.prompt.uses_reference:
         rows = zip(*(part.tolist() for part in pairs.rows), strict=True)
         if edited := sum(old.table.hashes(i)[3] != new.table.hashes(j)[3] for i, j in rows):
             yield f"the reference answer, in {edited:,} of the pairs"
-    before, after = old.account.judge.prompt, new.account.judge.prompt
+    before, after = old.totals.judge.prompt, new.totals.judge.prompt
     if columns := [name for name in before.columns if name in after.columns]:
         rows = zip(*(part.tolist() for part in pairs.rows), strict=True)
         if edited := sum(
@@ -76,7 +76,7 @@ def _origin(run: PairItems, other: PairItems) -> dict[str, Any]:
         )
         return ", ".join(item for item in mine if item not in theirs) or None
 
-    judge = run.account.judge
+    judge = run.totals.judge
     return {
         "the judge": judge.name,
         "the imported files": own("sources"),
@@ -86,19 +86,19 @@ def _origin(run: PairItems, other: PairItems) -> dict[str, Any]:
 
 
 def _served(run: PairItems) -> dict[str, Any]:
-    return {"the served model": ", ".join(sorted(filter(None, run.account.served)))}
+    return {"the served model": ", ".join(sorted(filter(None, run.totals.served)))}
 
 
 def _as_served(run: PairItems) -> dict[str, Any]:
-    return _served(run) | {"the parameters as sent": run.account.parameters}
+    return _served(run) | {"the parameters as sent": run.totals.parameters}
 
 
 def _pattern(run: PairItems) -> dict[str, Any]:
-    return {"--verdict-pattern": run.account.judge.prompt.pattern}
+    return {"--verdict-pattern": run.totals.judge.prompt.pattern}
 
 
 def _as_read(run: PairItems) -> dict[str, Any]:
-    return _pattern(run) | {"--max-tokens": run.account.judge.max_tokens}
+    return _pattern(run) | {"--max-tokens": run.totals.judge.max_tokens}
 
 
 def _plan(stored: StoredRun) -> dict[str, Any]:

@@ -38,7 +38,7 @@ def run_of(items: PairItems) -> DiffRun:
     stored = items.stored
     return DiffRun(
         folder=str(stored.folder.path),
-        judge=items.account.judge.name,
+        judge=items.totals.judge.name,
         status=cast(Status, stored.manifest.status),
         order=stored.manifest.order,
         pairs=len(items.table),

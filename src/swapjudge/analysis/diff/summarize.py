@@ -19,7 +19,7 @@ from swapjudge.report.matchups import matchup_index
 from swapjudge.report.summary import Gate
 from swapjudge.report.text import count
 from swapjudge.stats import scores
-from swapjudge.stats.estimates import ALPHA, MIN_PROMPTS, Groups, holm, settled
+from swapjudge.stats.estimates import ALPHA, MIN_PROMPTS, Groups, holm, rounded
 from swapjudge.stats.paired import Change, allowing_for_all, amount_change, changes
 from swapjudge.swap import Policy
 
@@ -131,7 +131,7 @@ def _gates(figures: Mapping[str, Change | None], bias_p: float) -> Iterator[Gate
             {
                 "name": name,
                 "passed": not failed,
-                "value": settled(gain),
+                "value": rounded(gain),
                 "threshold": 0,
                 "text": f"{_SUBJECTS[name]} {moved(figure)}: {'a' if failed else 'no'} "
                 "significant regression.",

@@ -64,7 +64,7 @@ class BestOfExport:
             else:
                 self._leave_out(finish.ending if finish else "pending")
         self._refuse_if(not rows)
-        self._more_notes += filter(None, [unseen_columns(self._items.account)])
+        self._more_notes += filter(None, [unseen_columns(self._items.totals)])
         # A data set's column has one type, which is taken from its first rows: so none is null.
         is_chat, filled = any(self._items.prompts[row].is_chat for row in rows), set[str]()
         for line in (self._line(row, sides) for row in rows):

@@ -110,7 +110,7 @@ class Export:
         kept = [
             o for o in Outcome if o <= Outcome.IDENTICAL and (policy != "drop" or o not in _FLIPS)
         ]
-        main_judge = self._items.account.judge.name
+        main_judge = self._items.totals.judge.name
         for row in self._rows(kept):
             result = self._result(row)
             tied = [{"first": "ab"[order], "winner": "tie"} for order in self._table.orders[row]]
@@ -138,7 +138,7 @@ class Export:
             else:
                 rows.append(row)
         self._refuse_if(not rows)
-        self._caution = unseen_columns(self._items.account) or self._caution
+        self._caution = unseen_columns(self._items.totals) or self._caution
         # A data set's columns have one type.
         chat = any(isinstance(text(name), list) for row in rows for name in table.hashes(row)[:3])
         for row in rows:
@@ -174,8 +174,8 @@ class Export:
         return orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE)
 
 
-def unseen_columns(account: JudgeTotals) -> str | None:
-    columns = ", ".join(account.prompt.spec.columns)
+def unseen_columns(totals: JudgeTotals) -> str | None:
+    columns = ", ".join(totals.prompt.spec.columns)
     if not columns:
         return None
     return f"The judge also saw {columns}, which these prompts lack. --format csv has it."

@@ -13,7 +13,7 @@ from swapjudge.report.savings import WIN_RATES, ExpectedCalls, Forecast, OpenMat
 from swapjudge.report.summary import Summary
 from swapjudge.report.tables import Table
 from swapjudge.report.text import MISSING, count, dollars, percent, round_percent
-from swapjudge.stats.estimates import MIN_PROMPTS, Record, settled
+from swapjudge.stats.estimates import MIN_PROMPTS, Record, rounded
 from swapjudge.stats.power import ASSUMED_CONSISTENCY, ScoreSpread, Scoring
 from swapjudge.stats.sequential import FIRST_LOOK, look_sizes
 from swapjudge.swap import POLICIES
@@ -122,7 +122,7 @@ def _until_clear(need: Need, spread: ScoreSpread) -> list[ExpectedCalls]:
         return []
     added = np.diff(look_sizes(need.pairs), prepend=0).tolist()
     forecast = Forecast(matchups=[OpenMatchups(need.pairs, added)], spread=spread)
-    win_rates = sorted({*WIN_RATES, settled(0.5 + (need.difference or 0))})
+    win_rates = sorted({*WIN_RATES, rounded(0.5 + (need.difference or 0))})
     return forecast.expected(need.calls, need.usd, win_rates)
 
 
@@ -155,7 +155,7 @@ def _shares(settings: PlanSettings, pilot: Summary | None) -> tuple[float, float
     consistency, outcomes = settings.consistency or pilot.consistency.value, pilot.outcomes
     ties = consistency * outcomes.tie / max(outcomes.agreed, 1)
     partial = (1 - consistency) * outcomes.partial / max(outcomes.swapped - outcomes.agreed, 1)
-    return consistency, settled(ties), settled(partial)
+    return consistency, rounded(ties), rounded(partial)
 
 
 def _need(
@@ -171,7 +171,7 @@ def _need(
     if pairs is None:
         return Need(difference=difference)
     calls = round(pairs * calls_a_pair)
-    usd = None if price is None else settled(calls * price)
+    usd = None if price is None else rounded(calls * price)
     return Need(difference=difference, usable=usable, pairs=pairs, calls=calls, usd=usd)
 
 

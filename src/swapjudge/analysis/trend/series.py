@@ -10,7 +10,7 @@ from swapjudge.analysis.diff.same_prompts import Models
 from swapjudge.analysis.diff.summary import WinRateChange
 from swapjudge.analysis.trend.summary import NoChange, Series, TrendPoint
 from swapjudge.report.summary import WinRate
-from swapjudge.stats.estimates import Estimate, settled_p
+from swapjudge.stats.estimates import Estimate, rounded_p
 
 
 class Step(NamedTuple):
@@ -124,7 +124,7 @@ def _among(change: WinRateChange, steps: int) -> WinRateChange:
     """Allowing for so many steps (Bonferroni), or a long history would always hold a fall."""
 
     def stricter(p: float) -> dict[str, float]:
-        return {"p": settled_p(min(p * steps, 1))}
+        return {"p": rounded_p(min(p * steps, 1))}
 
     strata = [part.model_copy(update=stricter(part.p)) for part in change.strata]
     return change.model_copy(update={**stricter(change.p), "strata": strata})

@@ -17,8 +17,8 @@ class Commitments:
 
     def __init__(self, stored: StoredRun, budget: float, request_size: int) -> None:
         ledger = stored.ledger
-        self._account = ledger.accounts[0]
-        judge = self._account.judge
+        self._totals = ledger.judges[0]
+        judge = self._totals.judge
         assert judge.batch_price  # a budget is refused without a price
         self._guess = judge.batch_price.worst(request_size, min(judge.max_tokens, _OUTPUT_GUESS))
         batches = ledger.batches.by_tag.values()
@@ -27,9 +27,9 @@ class Commitments:
         self._owed = 0
 
     def has_money(self) -> bool:
-        account = self._account
-        each = account.usd / account.replies if account.usd else self._guess
-        return _MARGIN * each * self._owed < self._money - account.usd
+        totals = self._totals
+        each = totals.usd / totals.replies if totals.usd else self._guess
+        return _MARGIN * each * self._owed < self._money - totals.usd
 
     def counted(self, flow: Flow, most_calls: int) -> Flow:
         """The same flow. It owes its calls from its start until they end, or it is dropped."""

@@ -41,8 +41,8 @@ class BestOfItems:
     def __init__(self, stored: StoredRun, prompts: Sequence[StoredPrompt]) -> None:
         self.stored = stored
         self.prompts = prompts
-        self.account = stored.ledger.accounts[0]
-        self._salt = self.account.judge.fingerprint.encode()
+        self.totals = stored.ledger.judges[0]
+        self._salt = self.totals.judge.fingerprint.encode()
         self._answers = JournalAnswers(stored.ledger, self.keys)
 
     def keys(self, ask: Ask) -> list[bytes]:
@@ -55,7 +55,7 @@ class BestOfItems:
         ]
 
     def questions(self, ask: Ask) -> list[Question]:
-        prompt, question = self.prompts[ask.row], self.account.prompt.question
+        prompt, question = self.prompts[ask.row], self.totals.prompt.question
         asked, reference, *shown = map(self.text, (prompt.prompt, prompt.reference, *prompt.shown))
         return [
             question(asked, [self.text(prompt.sample(n).text) for n in match], reference, shown)
@@ -70,7 +70,7 @@ class BestOfItems:
         return self.text(sample.about) or {}
 
     def standing(self, row: int) -> Standing:
-        prompt, settled = self.prompts[row], self.stored.ledger.settled
+        prompt, states = self.prompts[row], self.stored.ledger.states
         if prompt.size < 2:
             return Standing(Finish("equal" if prompt.copies else "too_few"), [])
         bracket, calls, number = Bracket(row, prompt.size), list[Played](), 1
@@ -78,7 +78,7 @@ class BestOfItems:
         now = advance(flow, None)
         while now:
             played = [
-                Played(number, shown, key, pass_of(settled.get(key)))
+                Played(number, shown, key, pass_of(states.get(key)))
                 for ask in now.asks
                 for shown, key in zip(shown_in(ask, prompt.size), self.keys(ask), strict=True)
             ]
@@ -92,7 +92,7 @@ class BestOfItems:
         return (self.standing(row).finish for row in range(len(self.prompts)))
 
     def problem(self, key: bytes) -> str | None:
-        state = self.stored.ledger.settled.get(key)
+        state = self.stored.ledger.states.get(key)
         if state is None:
             return self.stored.ledger.errors.get(key)
         return state.message if isinstance(state, Failure) else state.problem
@@ -122,7 +122,7 @@ class BestOfItems:
 
     def finals(self, finishes: Sequence[Finish | None]) -> PairItems:
         """Each best against its worst, as a table of pairs in which A is the best."""
-        table, columns = PairTable(), self.account.prompt.spec.columns
+        table, columns = PairTable(), self.totals.prompt.spec.columns
         for prompt, finish in zip(self.prompts, finishes, strict=True):
             if finish and finish.final:
                 with suppress(SettingsError):  # a lost text must not cost the report

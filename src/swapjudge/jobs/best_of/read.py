@@ -92,7 +92,7 @@ class _Reader:
         self.problems = Problems()
         self.faults = AnswerFaults()
         self._stored, self._settings, self._note = stored, settings, note
-        self._prompt = stored.ledger.accounts[0].prompt
+        self._prompt = stored.ledger.judges[0].prompt
         self._columns = ShownColumns([self._prompt])
         self._gatherer = Gatherer()
         self._found_fields: set[str] = set()

@@ -12,7 +12,7 @@ from swapjudge.jobs.best_of.items import BestOfItems, Standing
 from swapjudge.jobs.best_of.stored import StoredPrompt
 from swapjudge.jobs.common.audit import Audit, Counts
 from swapjudge.jobs.common.pair_items import coded
-from swapjudge.stats.estimates import Estimate, Groups, Record, means, ratio, settled
+from swapjudge.stats.estimates import Estimate, Groups, Record, means, ratio, rounded
 from swapjudge.swap import Outcome, Pass, outcome_of
 
 _STATES = (*get_args(Ending), "pending")
@@ -155,8 +155,8 @@ class Tally:
             chosen_longer=longer,
             chosen_shorter=shorter,
             chosen_longest=longest,
-            chosen_characters=settled(chosen[kept].mean()),
-            rejected_characters=settled(rejected[kept].mean()),
+            chosen_characters=rounded(chosen[kept].mean()),
+            rejected_characters=rounded(rejected[kept].mean()),
         )
 
     def by_stratum(self) -> list[BestOfStratum]:

@@ -74,10 +74,10 @@ class ChoiceItems:
         self.stored = stored
         self.rows = rows
         self.design = design
-        self._account = stored.ledger.accounts[0]
+        self._totals = stored.ledger.judges[0]
 
     def keys(self, row: StoredChoice) -> list[bytes]:
-        shared = self._account.judge.fingerprint + row.prompt
+        shared = self._totals.judge.fingerprint + row.prompt
         for name in row.shown or ():
             shared += name or "-"
         shown = ("".join(row.options[i] for i in order) for order in self.orders(row))
@@ -86,7 +86,7 @@ class ChoiceItems:
     def questions(self, row: StoredChoice) -> list[Question]:
         prompt, *options = map(self._text, (row.prompt, *row.options))
         shown = [name and self._text(name) for name in row.shown or ()]
-        ask = self._account.prompt.question
+        ask = self._totals.prompt.question
         return [ask(prompt, [options[i] for i in order], None, shown) for order in self.orders(row)]
 
     def result(self, row: StoredChoice) -> dict[str, Any] | None:
@@ -149,7 +149,7 @@ class ChoiceItems:
 
     def _standing(self, keys: Sequence[bytes]) -> tuple[list[int], Outcome]:
         """The position that each call picked, and the row's outcome: SINGLE if it is judged."""
-        states = list(map(self.stored.ledger.settled.get, keys))
+        states = list(map(self.stored.ledger.states.get, keys))
         picked = [
             state.option if isinstance(state, Verdict) and state.option is not None else NONE
             for state in states
@@ -161,7 +161,7 @@ class ChoiceItems:
         return picked, Outcome.UNUSABLE if NONE in picked else Outcome.SINGLE
 
     def _problem(self, key: bytes) -> str | None:
-        state = self.stored.ledger.settled.get(key)
+        state = self.stored.ledger.states.get(key)
         if state is None:
             return self.stored.ledger.errors.get(key)
         if isinstance(state, Failure):

@@ -96,7 +96,7 @@ class ChoicesJob(Job[ChoicesSummary]):
         cls, session: Session, sources: Sequence[Source], settings: ChoicesSettings
     ) -> Self:
         stored, note = session.stored, session.progress.note
-        prompt, texts, rows = stored.ledger.accounts[0].prompt, stored.texts, []
+        prompt, texts, rows = stored.ledger.judges[0].prompt, stored.texts, []
         if prompt.needs_reference:
             raise SettingsError("The prompt needs a reference, and a choice has none.")
         if callable(settings.judge):

@@ -16,8 +16,8 @@ from swapjudge.stats.estimates import (
     count_prompts,
     holm,
     means,
-    settled,
-    settled_p,
+    rounded,
+    rounded_p,
 )
 
 Ordering: TypeAlias = Literal["reversed", "rotations"]
@@ -130,7 +130,7 @@ def positions(picks: Picks) -> list[Position]:
     return [
         each
         if each.p is None
-        else each.model_copy(update={"p": settled_p(p), "favoured": p < ALPHA})
+        else each.model_copy(update={"p": rounded_p(p), "favoured": p < ALPHA})
         for each, p in zip(found, adjusted, strict=True)
     ]
 
@@ -151,7 +151,7 @@ def _positions(picks: Picks, size: int) -> Iterator[Position]:
             position=place + 1,
             rows=len(count),
             rate=rate,
-            fair=settled(fair),
+            fair=rounded(fair),
             p=_lead_p(by_prompt[:, rivals], rivals.index(place)) if len(rivals) > 1 else None,
             favoured=False,
         )

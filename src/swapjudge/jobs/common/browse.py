@@ -49,15 +49,15 @@ def described_pairs(items: PairItems, rows: Sequence[int], room: int) -> Iterato
 
     def replies(key: bytes, verdict: Verdict) -> str | None:
         """A call that was sent again has several, of which one gave the verdict."""
-        read = items.account.prompt.read
+        read = items.totals.prompt.read
         return next((r.text for r in index.latest_first(key) if read(r, 2) == verdict), None)
 
-    texts = (_TEXTS_IN_A_PAIR + len(items.account.prompt.spec.columns)) * len(rows)
+    texts = (_TEXTS_IN_A_PAIR + len(items.totals.prompt.spec.columns)) * len(rows)
     limit = max(_SHORTEST_CUT, room // (texts or 1))
     for row in rows:
         passes: list[dict[str, Any] | None] = [None, None]
         for order, key in zip(items.planned(row), keys[row], strict=True):
-            passes[order] = _pass(items.stored.ledger.settled.get(key), key, replies, limit)
+            passes[order] = _pass(items.stored.ledger.states.get(key), key, replies, limit)
         yield {**_pair(items, row, limit), "passes": passes}
 
 
@@ -101,7 +101,7 @@ def _earlier_alike(values: Ints) -> Ints:
 def _pair(items: PairItems, row: int, limit: int) -> dict[str, Any]:
     table, hashes = items.table, items.table.hashes(row)
     prompt, a, b, reference = (excerpt(_text(items, text), limit) for text in hashes[:4])
-    columns = items.account.prompt.spec.columns
+    columns = items.totals.prompt.spec.columns
     shown = zip(columns, table.shown(row, columns), strict=True)
     return {
         "id": plain(table.ids[row], 200),

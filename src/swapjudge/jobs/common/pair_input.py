@@ -96,8 +96,8 @@ class PairIntake:
     """Checks that a run's judges can be shown each pair, and puts it in a table."""
 
     def __init__(self, stored: StoredRun) -> None:
-        self._texts, self._prompt = stored.texts, stored.ledger.accounts[0].prompt
-        self._columns = ShownColumns([account.prompt for account in stored.ledger.accounts])
+        self._texts, self._prompt = stored.texts, stored.ledger.judges[0].prompt
+        self._columns = ShownColumns([totals.prompt for totals in stored.ledger.judges])
         self._has_references = False
 
     def check(self, pair: Pair) -> dict[str, str]:

@@ -29,9 +29,9 @@ class PairItems:
     def __init__(self, stored: StoredRun, table: PairTable, judge: int = 0) -> None:
         self.stored = stored
         self.table = table
-        self.account = stored.ledger.accounts[judge]
-        self._salt = self.account.judge.fingerprint.encode()
-        self._prompt = self.account.prompt
+        self.totals = stored.ledger.judges[judge]
+        self._salt = self.totals.judge.fingerprint.encode()
+        self._prompt = self.totals.prompt
         self._uses_reference = self._prompt.uses_reference
         self._columns = self._prompt.spec.columns
 
@@ -63,14 +63,14 @@ class PairItems:
 
     def evidence(self, sequence: Ints | None = None) -> Evidence:
         """`sequence` is the order of work, which tells the identical pairs that were reached."""
-        table, settled = self.table, self.stored.ledger.settled
+        table, calls = self.table, self.stored.ledger.states
         passes = np.full((len(table), 2), Pass.UNPLANNED, dtype=np.int8)
         probability = np.full((len(table), 2), np.nan)
         strong = np.zeros((len(table), 2), dtype=bool)
         for row in range(len(table)):
             orders = self.planned(row)
             for order, key in zip(orders, self.keys(row, orders), strict=True):
-                state = settled.get(key)
+                state = calls.get(key)
                 passes[row, order] = pass_of(state)
                 if isinstance(state, Verdict) and (state.strong or state.probability is not None):
                     strong[row, order] = state.strong
@@ -104,7 +104,7 @@ def problems_of(items: PairItems, evidence: Evidence) -> Counter[str]:
     problems: Counter[str] = Counter()
     for row, order in np.argwhere(np.isin(evidence.passes, troubled)).tolist():
         (key,) = items.keys(row, (order,))
-        state = ledger.settled.get(key)
+        state = ledger.states.get(key)
         if state is None:
             problem = ledger.errors.get(key)
         else:
@@ -149,10 +149,10 @@ def coded(values: Sequence[T]) -> tuple[list[T], Ints]:
 def result_of(items: PairItems, row: int, **own: str | None) -> dict[str, Any]:
     """A pair's line in results.jsonl. `own` are further fields of the job's."""
     orders = items.planned(row)
-    table, settled = items.table, items.stored.ledger.settled
+    table, calls = items.table, items.stored.ledger.states
     states, passes = [Pass.UNPLANNED] * 2, []
     for order, key in zip(orders, items.keys(row, orders), strict=True):
-        states[order], described = _pass_line(order, settled.get(key))
+        states[order], described = _pass_line(order, calls.get(key))
         passes.append(described | {"key": key.hex()})
     outcome, winner = ("identical", "tie") if table.identical[row] else _decided(*states)
     result = {

@@ -7,7 +7,7 @@ import numpy as np
 
 from swapjudge.evidence import Floats, Ints
 from swapjudge.jobs.probe.read import ProbeKind
-from swapjudge.stats.estimates import ALPHA, Estimate, Groups, Record, holm, means, ratio, settled_p
+from swapjudge.stats.estimates import ALPHA, Estimate, Groups, Record, holm, means, ratio, rounded_p
 from swapjudge.stats.position import sign_test
 from swapjudge.stats.scores import for_a
 
@@ -24,7 +24,7 @@ class Tested(Estimate):
 
     @classmethod
     def at(cls, estimate: Estimate, p: float) -> "Tested":
-        return cls(**dict(estimate), p=settled_p(p), flagged=p < ALPHA)
+        return cls(**dict(estimate), p=rounded_p(p), flagged=p < ALPHA)
 
 
 class Effects(Record):

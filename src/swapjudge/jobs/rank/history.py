@@ -49,7 +49,7 @@ def _sent_orders(pairs: PairItems, row: int) -> Orders:
     return tuple(
         order
         for order, key in zip(orders, pairs.keys(row, orders), strict=True)
-        if key in ledger.settled or key in ledger.errors or key in ledger.batches.by_key
+        if key in ledger.states or key in ledger.errors or key in ledger.batches.by_key
     )
 
 

@@ -44,29 +44,29 @@ class ScreenDryRun(Outlook):
 
 def estimate_screen(stored: StoredRun, grid: CandidateGrid, design: Design) -> ScreenDryRun:
     ledger, cap = stored.ledger, stored.manifest.budget
-    accounts = ledger.accounts[: 1 + design.screener]
+    judges = ledger.judges[: 1 + design.screener]
     usd = [design.call_usd, design.screener_call_usd]
-    for judge, account in enumerate(accounts):
-        if account.usd:
-            usd[judge] = account.usd / account.replies
+    for judge, totals in enumerate(judges):
+        if totals.usd:
+            usd[judge] = totals.usd / totals.replies
     ahead = forecast(
         replace(design, call_usd=usd[0], screener_call_usd=usd[1]),
-        is_priced=all(account.judge.price for account in accounts),
+        is_priced=all(totals.judge.price for totals in judges),
     )
     row = int(grid.differing[0]) if len(grid.differing) else 0
     questions = PairItems(stored, grid.table).questions(row, BOTH)
-    full_swap = full_swap_calls(grid, accounts[0].prompt)
+    full_swap = full_swap_calls(grid, judges[0].prompt)
     return ScreenDryRun(
         **dict(ahead.whole),
-        judge=accounts[0].judge.name,
-        screening_judge=accounts[1].judge.name if design.screener else None,
+        judge=judges[0].judge.name,
+        screening_judge=judges[1].judge.name if design.screener else None,
         candidates=len(grid.candidates),
         prompts=len(grid.prompts),
         stages=ahead.stages,
         rounds=ahead.rounds,
         full_swap_calls=full_swap,
-        full_swap_usd=full_swap * usd[0] if accounts[0].judge.price else None,
-        calls_stored=sum(account.replies for account in accounts),
+        full_swap_usd=full_swap * usd[0] if judges[0].judge.price else None,
+        calls_stored=sum(totals.replies for totals in judges),
         budget_left_usd=None if cap is None else max(cap - ledger.usd - ledger.unconfirmed_usd, 0),
         messages=[question.messages for question in questions],
     )

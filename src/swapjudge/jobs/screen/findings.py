@@ -26,9 +26,7 @@ from swapjudge.swap import Pass
 
 def result_line(replay: ScreenReplay, judge: int, row: int) -> ResultLine:
     pairs = replay.items_by_judge[judge]
-    return result_of(
-        pairs, row, stage=replay.stages[judge].get(row), judge=pairs.account.judge.name
-    )
+    return result_of(pairs, row, stage=replay.stages[judge].get(row), judge=pairs.totals.judge.name)
 
 
 def screen_results(replay: ScreenReplay) -> PairResults:
@@ -64,7 +62,7 @@ def screen_findings(
         samples,
         replace(info, warnings=[*info.warnings, *faults, *warnings]),
         settings,
-        replay.items_by_judge[1].account.judge.name if any(replay.stages[1:]) else None,
+        replay.items_by_judge[1].totals.judge.name if any(replay.stages[1:]) else None,
     )
     return Findings(summarize, screened.winner is not None, browser_of(pairs, evidence[0]))
 
@@ -99,7 +97,7 @@ def _with_distinct_calls(replay: ScreenReplay) -> ScreenResult:
     counts = {
         "calls": replay.calls,
         "stage_calls": replay.stage_calls,
-        "full_swap_calls": full_swap_calls(replay.grid, replay.items_by_judge[0].account.prompt),
+        "full_swap_calls": full_swap_calls(replay.grid, replay.items_by_judge[0].totals.prompt),
     }
     return replay.screen.result().model_copy(update=counts)
 

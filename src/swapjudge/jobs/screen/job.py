@@ -69,7 +69,7 @@ class ScreenJob(PairJob[ScreenSummary]):
         earlier = stored.manifest.state(ScreenPlan) if stored.manifest.job else None
         table = read_input(stored, sources, settings, note)
         setups = session.setups
-        if stored.ledger.accounts[len(setups) - 1].prompt.needs_reference:
+        if stored.ledger.judges[len(setups) - 1].prompt.needs_reference:
             for row in range(len(table)):
                 if table.hashes(row).reference == ABSENT:
                     raise InputError(

@@ -113,7 +113,7 @@ def _written_off(plan: ScreenPlan, earlier: ScreenPlan) -> Spending:
 
 def _price(items: PairItems, grid: CandidateGrid, batch: bool) -> tuple[float, float]:
     """A call's mean cost and worst case. From the input alone, so that a resume finds the same."""
-    record = items.account.judge
+    record = items.totals.judge
     price = record.batch_price if batch else record.price
     rows = grid.differing[:: len(grid.differing) // _SAMPLE + 1].tolist()
     if price is None or not rows:

@@ -21,7 +21,7 @@ from swapjudge.report.settings import ReportSettings
 from swapjudge.report.summary import RunInfo, base_fields
 from swapjudge.report.tallies import pass_table, tallies
 from swapjudge.stats import scores
-from swapjudge.stats.estimates import ALPHA, MIN_PROMPTS, Estimate, Groups, count_prompts, settled
+from swapjudge.stats.estimates import ALPHA, MIN_PROMPTS, Estimate, Groups, count_prompts, rounded
 from swapjudge.stats.length import length_bias, length_gap
 from swapjudge.stats.ratings import Rating, RatingFit, fit_ratings, games_of_passes
 from swapjudge.store.table import BOTH
@@ -55,7 +55,7 @@ def summarize_rank(
         min_consistency=threshold,
         prompts=count_prompts(evidence.cluster[scores.judged(evidence)]),
         flagged=np.count_nonzero(evidence.flagged),
-        tie_rate=settled((picks[~np.isnan(picks)] == 0.5).mean()) if tally.pairs.judged else None,
+        tie_rate=rounded((picks[~np.isnan(picks)] == 0.5).mean()) if tally.pairs.judged else None,
         passes=pass_table(evidence, np.zeros(len(evidence), dtype=bool)),
         matchups=[],
         ratings=[],
@@ -114,7 +114,7 @@ def _with_ratings(summary: RankSummary, evidence: Evidence) -> RankSummary:
     figures = {
         "gaps": _gaps(fit, evidence.models, bounded),
         "upsets": upsets,
-        "margin": settled(float(np.median(reaches))) if reaches else None,
+        "margin": rounded(float(np.median(reaches))) if reaches else None,
     }
     return summary.model_copy(
         update={

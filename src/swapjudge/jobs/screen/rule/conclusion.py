@@ -7,7 +7,7 @@ from swapjudge.jobs.screen.rule.bounds import Bounds, gap
 from swapjudge.jobs.screen.rule.finals import ranking, separating_z
 from swapjudge.jobs.screen.rule.result import Caveat, Flag, ScreenResult, Standing, StratumRate
 from swapjudge.jobs.screen.rule.state import ScreenState
-from swapjudge.stats.estimates import ALPHA, Estimate, Groups, Rates, critical, means, settled
+from swapjudge.stats.estimates import ALPHA, Estimate, Groups, Rates, critical, means, rounded
 
 
 def conclude(state: ScreenState) -> ScreenResult:
@@ -53,8 +53,8 @@ def conclude(state: ScreenState) -> ScreenResult:
         calls=sum(state.calls.values()),
         stage_calls=dict(state.calls),
         full_swap_calls=full_swap_calls,
-        usd=settled(state.allowance.usd),
-        full_swap_usd=settled(full_swap_calls * state.allowance.price(False)),
+        usd=rounded(state.allowance.usd),
+        full_swap_usd=rounded(full_swap_calls * state.allowance.price(False)),
         candidates=list(standings.values()),
     )
 
@@ -73,7 +73,7 @@ def _standing(state: ScreenState, row: int, now: Bounds) -> Standing:
         model=seeded.names[row],
         finalist=finalist,
         prompts=int(now.prompts[row]),
-        score=settled(now.mean[row]) if now.prompts[row] else None,
+        score=rounded(now.mean[row]) if now.prompts[row] else None,
         win_rate=win_rate(swapped, len(state.finalists)) if finalist else None,
         validated_prompts=int((~np.isnan(swapped)).sum()),
         by_stratum=_by_stratum(swapped, seeded.strata[: seeded.held]) if finalist else [],
