@@ -38,6 +38,7 @@ __all__ = [
     "dry_run",
     "export",
     "import_run",
+    "label",
     "load",
     "plan",
     "probe",

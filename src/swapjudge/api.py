@@ -4,16 +4,19 @@ What is imported under its own name is public too: see `swapjudge.__all__`.
 """
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, Literal, Unpack, overload
 
 from swapjudge import keywords
 from swapjudge.analysis.diff.command import DiffSettings, diff_runs
 from swapjudge.analysis.diff.summary import Diff as Diff
 from swapjudge.analysis.export.command import ExportSettings, export_run
+from swapjudge.analysis.label.command import LabelSettings, write_label_page
 from swapjudge.analysis.power.command import plan_run
 from swapjudge.analysis.power.plan import Plan as Plan
 from swapjudge.analysis.power.plan import PlanSettings
-from swapjudge.analysis.trend.command import ReportCommand, TrendSettings, report_one, trend_of
+from swapjudge.analysis.report import ReportCommand, report_one
+from swapjudge.analysis.trend.command import TrendSettings, trend_of
 from swapjudge.analysis.trend.summary import Trend as Trend
 from swapjudge.errors import SettingsError
 from swapjudge.fields import validated
@@ -189,6 +192,11 @@ def import_run(
 def export(folder: PathLike, **settings: Unpack[keywords.ExportKeywords]) -> int:
     """Write a run's results in another `format`. Returns the number of rows."""
     return export_run(folder, validated(ExportSettings, settings))
+
+
+def label(folder: PathLike, **settings: Unpack[keywords.LabelKeywords]) -> Path:
+    """Write a page on which a person labels a sample. `load(labels=...)` takes what it saves."""
+    return write_label_page(folder, validated(LabelSettings, settings))
 
 
 def diff(before: PathLike, after: PathLike, **settings: Unpack[keywords.DiffKeywords]) -> Diff:

@@ -41,11 +41,15 @@ class _WinRates(_Gates, total=False):
 
 
 class ReportKeywords(_WinRates, total=False):
+    by: str | None
+    stratum_margin: float | None
     calibration: PathLike | None
 
 
 class LoadKeywords(ReportKeywords, total=False):
     out: PathLike | None
+    figures_only: PathLike | None
+    labels: PathLike | Sequence[PathLike] | None
 
 
 class _AnyRun(_Gates, total=False):
@@ -99,6 +103,8 @@ class _Pairs(_Sending, total=False):
 
 
 class RunKeywords(_Pairs, ReportKeywords, total=False):
+    judges: str | Sequence[str | Callable[..., Any] | Mapping[str, Any]] | None
+    criterion: _Assignments
     order: Order | None
     swap_share: float | None
     limit: int | None
@@ -160,6 +166,12 @@ class ExportKeywords(_Config, total=False):
     format: Literal["csv", "battles", "dpo", "best"] | None
     out: PathLike | None
     on_flip: Policy | None
+    quiet: bool | None
+
+
+class LabelKeywords(_Config, total=False):
+    sample: int | None
+    out: PathLike | None
     quiet: bool | None
 
 

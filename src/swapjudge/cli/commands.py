@@ -42,7 +42,7 @@ def _run() -> Command:
     """Judge every pair in both orders."""
     from swapjudge.jobs.common.pair_input import InputSettings
     from swapjudge.jobs.compare.job import CompareJob
-    from swapjudge.jobs.compare.settings import RunSettings, SampleSettings
+    from swapjudge.jobs.compare.settings import PanelSettings, RunSettings, SampleSettings
     from swapjudge.report.settings import ReportSettings
     from swapjudge.setup.judge_settings import JudgeSettings
     from swapjudge.setup.settings import SendSettings
@@ -50,6 +50,7 @@ def _run() -> Command:
     files = {"FILE...": "Pairs, or one answer file for each model; - is standard input."}
     groups = {
         "judge": JudgeSettings,
+        "several judges or criteria": PanelSettings,
         "input": InputSettings,
         "what to judge": SampleSettings,
         _PACE: SendSettings,
@@ -116,7 +117,7 @@ def _rank() -> Command:
 @_command
 def _report() -> Command:
     """Show a run's figures, or the trend over several; offline, also while they go on."""
-    from swapjudge.analysis.trend.command import ReportCommand, report_runs
+    from swapjudge.analysis.report import ReportCommand, report_runs
 
     runs = {"RUN...": "A run folder; or several, oldest first, for a trend."}
     groups = {f"{_GATES}; without a flag, the run's own": ReportCommand}
@@ -144,6 +145,15 @@ def _export() -> Command:
 
     usage, groups = "RUN --format FORMAT [options]", {"output": ExportSettings}
     return Command(usage, _RUN_FOLDER, ExportSettings, groups, export_run, has_summary=False)
+
+
+@_command
+def _label() -> Command:
+    """Write a page on which a person labels a sample, to check the judge against."""
+    from swapjudge.analysis.label.command import LabelSettings, write_label_page
+
+    usage, groups = "RUN [--sample N] [--out FILE]", {"the page": LabelSettings}
+    return Command(usage, _RUN_FOLDER, LabelSettings, groups, write_label_page, has_summary=False)
 
 
 @_command

@@ -23,7 +23,7 @@ from swapjudge.runner.outputs import Result, report_job
 from swapjudge.store.folder import RunFolder
 from swapjudge.store.manifest import Manifest
 
-Use: TypeAlias = Literal["diff", "pilot", "csv", "battles", "dpo", "best"]
+Use: TypeAlias = Literal["diff", "pilot", "label", "csv", "battles", "dpo", "best"]
 _EXPORTS: tuple[Use, ...] = ("csv", "battles", "dpo")
 _EVERY_SETTING = ReportSettings.model_fields.keys()
 
@@ -39,13 +39,13 @@ class JobKind(NamedTuple):
 JOBS = {
     entry.job.kind: entry
     for entry in (
-        JobKind(CompareJob, "is a run", ("diff", "pilot", *_EXPORTS)),
-        JobKind(ImportJob, "is an import", ("diff", "pilot", *_EXPORTS)),
+        JobKind(CompareJob, "is a run", ("diff", "pilot", "label", *_EXPORTS)),
+        JobKind(ImportJob, "is an import", ("diff", "pilot", "label", *_EXPORTS)),
         JobKind(
             ScreenJob,
             "is a screen, whose own verdicts decided which pairs were judged",
             _EXPORTS,
-            _EVERY_SETTING - {"calibration"},
+            _EVERY_SETTING - {"calibration", "by", "stratum_margin"},
         ),
         JobKind(
             RankJob,
@@ -75,6 +75,7 @@ JOBS = {
 _REFUSALS: dict[Use, str] = {
     "diff": "diff compares runs and imports, and so does a trend.",
     "pilot": "--pilot takes a folder from `run` or `import`, and this is from `{kind}`.",
+    "label": "Labels are for a folder from `run` or `import`.",
     **dict.fromkeys(_EXPORTS, "export writes pairs of answers."),
     "best": "--format best takes a folder from `best-of`.",
 }

@@ -7,7 +7,9 @@ from functools import singledispatch
 from typing import Self
 
 from swapjudge.report import rate_tables
+from swapjudge.report.groups.tables import group_tables
 from swapjudge.report.judge_table import calibration_table, judge_details, judge_table
+from swapjudge.report.people.tables import people_tables
 from swapjudge.report.sentences import not_judged
 from swapjudge.report.strata import rates_by_stratum, strata_table
 from swapjudge.report.summary import Conclusions, Gate, Summary
@@ -53,7 +55,7 @@ def _of_summary(summary: Summary, rows: int) -> Document:
             rate_tables.ratings_table(summary, rows),
             rate_tables.matchups_table(summary, rows),
         ]
-    tables.append(judge_table(summary))
+    tables += [*further_tables(summary, rows), judge_table(summary)]
     if summary.pairs.judged and len(summary.matchups) > 1:
         tables.append(strata_table(summary, rows))
     if summary.pairs.judged and summary.show_all:
@@ -64,6 +66,12 @@ def _of_summary(summary: Summary, rows: int) -> Document:
             calibration_table(summary.calibration),
         ]
     return Document.of(summary, [*tables, pairs_table(summary)], summary.notes)
+
+
+def further_tables(summary: Summary, rows: int) -> list[Table]:
+    """Of the sections that only some runs have."""
+    tables = [*group_tables(summary, rows), *people_tables(summary, rows)]
+    return [table for table in tables if table.rows]
 
 
 def pairs_table(summary: Summary) -> Table:

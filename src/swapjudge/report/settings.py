@@ -49,6 +49,20 @@ class ReportSettings(Settings):
         ge=0,
         lt=0.5,
     )
+    by: str | None = setting(
+        None,
+        "Also give the win rate for each value of this input column, worst first.",
+        "COLUMN",
+        exclude_if=not_,
+    )
+    stratum_margin: float | None = setting(
+        None,
+        "Gate: as --margin, but in every stratum, or in every group of --by.",
+        "M",
+        ge=0,
+        lt=0.5,
+        exclude_if=lambda margin: margin is None,
+    )
     calibration: Path | None = setting(
         None,
         "For a run in one order: an earlier run of the same judge and prompt, or its "

@@ -9,6 +9,8 @@ from typing import Any, Literal, TypeAlias
 
 from pydantic import Field
 
+from swapjudge.report.groups.summary import Grouping
+from swapjudge.report.people.summary import People
 from swapjudge.report.settings import ReportSettings
 from swapjudge.stats.calibration import Curve
 from swapjudge.stats.estimates import ALPHA, Estimate, Record
@@ -295,6 +297,10 @@ class Summary(Tally, BaseSummary):
     until_clear: UntilClear | None = None
     sampled_from: int | None = None
     """Under --sample: the pairs in the whole input."""
+    people: People | None = None
+    """With labels from `report --labels`."""
+    by_group: Grouping | None = None
+    """Under --by or --stratum-margin."""
     notes: list[str] = Field(default_factory=list)
     """On the figures that only --all shows, such as why one is withheld."""
 

@@ -1,4 +1,4 @@
-"""`swapjudge report`: one run's figures, or the trend over several."""
+"""`swapjudge report RUN RUN...`: the trend over several runs."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -16,49 +16,19 @@ from swapjudge.analysis.trend.series import Step, series_of
 from swapjudge.analysis.trend.summary import Series, Trend, TrendRun
 from swapjudge.analysis.trend.words import cautions, sentences
 from swapjudge.errors import SettingsError
-from swapjudge.fields import flag, setting
 from swapjudge.jobs.common.pair_job import PairJob
-from swapjudge.jobs.table import open_pairs, report_run
+from swapjudge.jobs.table import open_pairs
 from swapjudge.keywords import PathLike
 from swapjudge.report.html.page import to_html
-from swapjudge.report.html.page_file import PageFile, write_page
-from swapjudge.report.settings import ReportSettings
+from swapjudge.report.html.page_file import write_page
 from swapjudge.report.summary import Cost, Gate, Summary, WinRate
 from swapjudge.report.text import name
 from swapjudge.runner.offline import reading
-from swapjudge.runner.outputs import Result
 from swapjudge.store.folder import RunFolder
 from swapjudge.store.manifest import Manifest
 from swapjudge.swap import Policy
 
 TrendSettings = DiffSettings
-
-
-class ReportCommand(ReportSettings):
-    out: PageFile | None = setting(
-        None, "Write an HTML page: the trend with its plot, or a copy of one run's page.", "FILE"
-    )
-
-
-def report_runs(paths: Sequence[PathLike], settings: ReportCommand) -> Result[Any] | Trend:
-    # A pattern such as runs/* also finds the page that was written there the night before.
-    paths = [path for path in paths if not Path(path).is_file()] or paths
-    if len(paths) == 1:
-        return report_one(paths[0], settings)
-    given = settings.model_dump(include=settings.model_fields_set)
-    if idle := sorted(given.keys() - TrendSettings.model_fields.keys()):
-        raise SettingsError(f"{flag(idle[0])} applies to the report of one run, not to a trend.")
-    return trend_of(paths, TrendSettings.model_validate(given))
-
-
-def report_one(path: PathLike, settings: ReportCommand) -> Result[Any]:
-    given = {key: getattr(settings, key) for key in settings.model_fields_set - {"out"}}
-    result = report_run(path, ReportSettings.model_validate(given))
-    if settings.out:
-        with reading(folder := RunFolder(path)):
-            page = folder.report.read_text(encoding="utf-8")
-        write_page(page, settings.out)
-    return result
 
 
 def trend_of(paths: Sequence[PathLike], settings: TrendSettings) -> Trend:

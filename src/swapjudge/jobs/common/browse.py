@@ -10,6 +10,7 @@ from swapjudge.calls import Failure, Verdict
 from swapjudge.errors import SettingsError
 from swapjudge.evidence import Evidence, Ints
 from swapjudge.jobs.common.pair_items import PairItems, pass_of
+from swapjudge.jobs.common.panel import Panel
 from swapjudge.pairs import Text
 from swapjudge.report.html.browser import Browser, excerpt, packed
 from swapjudge.report.text import name, plain
@@ -25,6 +26,10 @@ _BLOCK = 20_000  # rows sorted at a time, to spare memory
 _FLIPS = (Outcome.FIRST, Outcome.SECOND)
 _FLIP_SHARE = 8  # times the places of another outcome, as flips are what a reader looks for
 _SHARES = np.array([_FLIP_SHARE if outcome in _FLIPS else 1 for outcome in Outcome])
+
+
+def browser_of_panels(panels: Sequence[Panel]) -> Browser:
+    return browser_of(panels[0].members[0].items, panels[0].evidence)
 
 
 def browser_of(items: PairItems, evidence: Evidence) -> Browser:

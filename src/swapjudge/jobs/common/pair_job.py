@@ -11,6 +11,7 @@ from swapjudge.engine.contract import Stop
 from swapjudge.evidence import Evidence, Ints
 from swapjudge.flows import Ask, Flow, one_round
 from swapjudge.jobs.common.pair_items import PairItems, result_of
+from swapjudge.jobs.common.panel import Member, Panel
 from swapjudge.jobs.common.schedule import sequence_of
 from swapjudge.runner.job import Job, ResultLine, S
 from swapjudge.runner.progress import Progress
@@ -59,6 +60,12 @@ class PairJob(Job[S]):
     def evidence(self) -> Evidence:
         """Only once no more calls are sent."""
         return self.pairs.evidence(self.sequence)
+
+    @cached_property
+    def panels(self) -> list[Panel]:
+        """One for each criterion. Only once no more calls are sent."""
+        member = Member(self.pairs.totals.judge.name, self.pairs, self.evidence)
+        return [Panel(None, [member], self.evidence)]
 
     def flows(self) -> Iterable[Flow]:
         planned = self.pairs.planned

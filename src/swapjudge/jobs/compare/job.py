@@ -14,10 +14,12 @@ from swapjudge.evidence import Evidence
 from swapjudge.flows import Answers, Ask, Flow
 from swapjudge.inputs.rows import Source
 from swapjudge.jobs.common.answer_faults import AnswerWarnings
-from swapjudge.jobs.common.browse import browser_of
+from swapjudge.jobs.common.browse import browser_of_panels
+from swapjudge.jobs.common.groups import check_groups, groups_part
 from swapjudge.jobs.common.pair_input import read_input, refuse_gates_on_arbitrary_sides
 from swapjudge.jobs.common.pair_items import problems_of, with_markup
 from swapjudge.jobs.common.pair_job import AGREEING, DISAGREEING, PairJob, PairResults
+from swapjudge.jobs.common.people import adopt_labels, people_part
 from swapjudge.jobs.common.schedule import assign_orders
 from swapjudge.jobs.compare.consistency_watch import ConsistencyWatch
 from swapjudge.jobs.compare.looks import StopRule
@@ -59,6 +61,7 @@ class CompareJob(PairJob[Summary]):
         size = self._scope.sample
         self._sample = Sample.of(table, size, stored.manifest.seed) if size else None
         super().__init__(stored, self._sample.table if self._sample else table)
+        adopt_labels(stored, self.pairs.table)
 
     @classmethod
     def from_input(cls, session: Session, sources: Sequence[Source], settings: RunSettings) -> Self:
@@ -67,6 +70,7 @@ class CompareJob(PairJob[Summary]):
         manifest = stored.manifest
         adopt_calibration(manifest)
         table = read_input(stored, sources, settings, note)
+        check_groups(stored, table, settings)
         if settings.order != "both":
             earlier = _paid_sides(session) if settings.order == "random" else {}
             assign_orders(table, settings.order, settings.swap_share, manifest.seed, earlier)
@@ -165,19 +169,18 @@ class CompareJob(PairJob[Summary]):
             info, warnings=[*info.warnings, *faults, *(sample.warnings() if sample else ())]
         )
         measured = with_markup(evidence, pairs) if settings.style_control else evidence
-        return Findings(
-            partial(
-                summarize,
-                measured,
-                info,
-                settings,
-                saved,
-                stopping=self._figures[1],
-                sampled_from=sample.drawn_from if sample else None,
-            ),
-            self.has_result,
-            browser_of(pairs, evidence),
+        plain = partial(
+            summarize,
+            measured,
+            info,
+            settings,
+            saved,
+            stopping=self._figures[1],
+            sampled_from=sample.drawn_from if sample else None,
         )
+        people, groups = people_part(self.panels[0]), groups_part(self.panels[0], settings)
+        browser = browser_of_panels(self.panels)
+        return Findings(lambda: groups(people(plain())), self.has_result, browser)
 
 
 def _check(settings: RunSettings) -> None:

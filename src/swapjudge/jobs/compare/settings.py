@@ -33,5 +33,9 @@ class SampleSettings(Settings):
     )
 
 
-class RunSettings(SampleSettings, JobSettings, InputSettings):
+class PanelSettings(Settings):
+    pass
+
+
+class RunSettings(SampleSettings, PanelSettings, JobSettings, InputSettings):
     pass

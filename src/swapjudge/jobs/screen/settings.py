@@ -41,6 +41,8 @@ class ScreenReportSettings(ReportSettings):
         "average", "The policy of `matchups` in summary.json. A screen always ranks by average."
     )
     calibration: None = None  # validation is in both orders, and needs no curve
+    by: None = None  # its own verdicts decide which pairs are judged
+    stratum_margin: None = None
     require_better: bool = setting(False, "Gate: the winner's interval lies above 0.5.")
     margin: float | None = setting(
         None, "Gate: the winner's interval lies above 0.5 minus this margin.", ge=0, lt=0.5

@@ -8,7 +8,7 @@ from hashlib import sha256
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
-from swapjudge.report.document import Document, document_of, pairs_table, row_limit
+from swapjudge.report.document import Document, document_of, further_tables, pairs_table, row_limit
 from swapjudge.report.html.browser import Browser, packed
 from swapjudge.report.html.intervals import ROWS, intervals, other_intervals
 from swapjudge.report.html.plots import calibration_plot, pass_grid
@@ -49,7 +49,7 @@ def pictures_of(findings: object, document: Document, limit: int) -> dict[str, A
 @pictures_of.register
 def _of_summary(summary: Summary, document: Document, limit: int) -> dict[str, Any]:
     """The pictures carry their own figures, so the tables that repeat them go."""
-    tables = [judge_table(summary), pairs_table(summary)]
+    tables = [*further_tables(summary, limit), judge_table(summary), pairs_table(summary)]
     more = [other_rates(summary, limit)] if len(summary.matchups) > 1 else []
     more.append(rates_by_stratum(summary, limit))
     return pair_pictures(summary, summary, replace(document, tables=tables), more) | {

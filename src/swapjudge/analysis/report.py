@@ -1,0 +1,60 @@
+"""`swapjudge report`: one run's figures, or the trend over several."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from swapjudge.analysis.label.intake import store_labels
+from swapjudge.analysis.trend.command import TrendSettings, trend_of
+from swapjudge.analysis.trend.summary import Trend
+from swapjudge.errors import SettingsError
+from swapjudge.fields import Paths, flag, setting
+from swapjudge.jobs.table import report_run
+from swapjudge.keywords import PathLike
+from swapjudge.report.html.figures_only import figures_page
+from swapjudge.report.html.page_file import PageFile, write_page
+from swapjudge.report.settings import ReportSettings
+from swapjudge.runner.offline import reading
+from swapjudge.runner.outputs import Result
+from swapjudge.store.folder import RunFolder
+
+
+class ReportCommand(ReportSettings):
+    out: PageFile | None = setting(
+        None, "Write an HTML page: the trend with its plot, or a copy of one run's page.", "FILE"
+    )
+    figures_only: PageFile | None = setting(
+        None, "Write a small page with no prompt, answer or reply in it, fit to publish.", "FILE"
+    )
+    labels: Paths = setting(
+        [],
+        "Keep these labels in the run folder: a file saved from `swapjudge label`, or a "
+        "spreadsheet of ids and labels. Repeat it for each person.",
+        "FILE",
+    )
+
+
+def report_runs(paths: Sequence[PathLike], settings: ReportCommand) -> Result[Any] | Trend:
+    # A pattern such as runs/* also finds the page that was written there the night before.
+    paths = [path for path in paths if not Path(path).is_file()] or paths
+    if len(paths) == 1:
+        return report_one(paths[0], settings)
+    given = settings.model_dump(include=settings.model_fields_set)
+    if idle := sorted(given.keys() - TrendSettings.model_fields.keys()):
+        raise SettingsError(f"{flag(idle[0])} applies to the report of one run, not to a trend.")
+    return trend_of(paths, TrendSettings.model_validate(given))
+
+
+def report_one(path: PathLike, settings: ReportCommand) -> Result[Any]:
+    if settings.labels:
+        store_labels(path, settings.labels)
+    keys = settings.model_fields_set & ReportSettings.model_fields.keys()
+    given = {key: getattr(settings, key) for key in keys}
+    result = report_run(path, ReportSettings.model_validate(given))
+    if settings.out:
+        with reading(folder := RunFolder(path)):
+            page = folder.report.read_text(encoding="utf-8")
+        write_page(page, settings.out)
+    if settings.figures_only:
+        write_page(figures_page(result.summary), settings.figures_only)
+    return result

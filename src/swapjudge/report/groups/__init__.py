@@ -1,0 +1,1 @@
+"""The summary's section on groups."""

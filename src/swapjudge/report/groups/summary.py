@@ -1,0 +1,7 @@
+"""Its records."""
+
+from swapjudge.stats.estimates import Record
+
+
+class Grouping(Record):
+    pass
