@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Self, TypeAlias
 
 from swapjudge.report.summary import BaseSummary, Cost
 from swapjudge.report.text import MISSING, count, dollars, name, plain
@@ -10,6 +10,12 @@ from swapjudge.report.text import MISSING, count, dollars, name, plain
 BRACKETS = "A range in brackets is a 95% interval."
 _PROBLEMS = 3
 _CRITERIA_LENGTH = 240
+
+Where: TypeAlias = Mapping[str, str | None]
+"""The rows behind a figure, as values of the page's filters, which docs/page.md lists.
+
+Names are given in full, as in {"model": "heron-2", "result": "lost", "stratum": None}.
+"""
 
 
 @dataclass(frozen=True)
@@ -23,10 +29,20 @@ class Table:
     names: int = 1
     """How many leading columns hold names and not numbers."""
     note: str = ""
+    leads: Sequence[Where | None] = ()
+    """For each row, the pairs that it links to on a page that has them."""
+    deciding: str = ""
+    """The heading of the column that a narrow page puts beside the names."""
 
     @classmethod
     def of(
-        cls, title: str, columns: Mapping[str, Sequence[str]], *notes: str, names: int = 1
+        cls,
+        title: str,
+        columns: Mapping[str, Sequence[str]],
+        *notes: str,
+        names: int = 1,
+        leads: Sequence[Where | None] = (),
+        deciding: str = "",
     ) -> Self:
         """Without the columns of figures that are empty."""
         kept = {
@@ -35,7 +51,7 @@ class Table:
             if place < names or set(cells) - {MISSING}
         }
         rows = list(zip(*kept.values(), strict=True))
-        return cls(title, list(kept), rows, names, " ".join(filter(None, notes)))
+        return cls(title, list(kept), rows, names, " ".join(filter(None, notes)), leads, deciding)
 
 
 def rest_note(total: int, limit: int, what: str) -> str:
