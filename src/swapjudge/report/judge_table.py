@@ -1,20 +1,32 @@
 """What a run of pairs shows of its judge, as a table."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from swapjudge.report.summary import Calibration, Summary
-from swapjudge.report.tables import BRACKETS, Table, judge_rows
+from swapjudge.report.tables import BRACKETS, Table, Where, judge_rows
 from swapjudge.report.text import count, percent, point, rate
 from swapjudge.stats.estimates import Estimate
 from swapjudge.stats.labels import Labels
 from swapjudge.stats.length import LengthBias
 
 _METHODS = {"platt": "a Platt curve", "isotonic": "an isotonic curve"}
+_LEADS: dict[str, Where] = {
+    "consistency": {"outcome": "split"},
+    "orders disagree": {"outcome": "split"},
+    "position": {"outcome": "flip"},
+    "accuracy": {"label": "wrong"},
+}
 
 
 def judge_table(summary: Summary) -> Table:
     figures = list(_figures(summary))
-    return Table("Judge", (), [*judge_rows(summary), *figures], note=BRACKETS * bool(figures))
+    rows = [*judge_rows(summary), *figures]
+    return Table("Judge", (), rows, note=BRACKETS * bool(figures), leads=leads_of(rows))
+
+
+def leads_of(rows: Sequence[Sequence[str]]) -> list[Where | None]:
+    """A figure of the judge leads to the pairs that count against it."""
+    return [_LEADS.get(row[0]) for row in rows]
 
 
 def _figures(summary: Summary) -> Iterator[tuple[str, str]]:
@@ -33,7 +45,7 @@ def judge_details(summary: Summary) -> Table:
     rows = list(_disagreements(summary))
     rows += _length(summary.length) if summary.length else ()
     rows += _labels(summary.labels) if summary.labels else ()
-    return Table("More on the judge", (), rows)
+    return Table("More on the judge", (), rows, leads=leads_of(rows))
 
 
 def _disagreements(summary: Summary) -> Iterator[tuple[str, str]]:

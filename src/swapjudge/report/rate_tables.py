@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from swapjudge.report.summary import UNSOUND, Matchup, Summary, WinRate
-from swapjudge.report.tables import Table, rest_note
+from swapjudge.report.tables import Table, Where, rest_note
 from swapjudge.report.text import MISSING, count, name, point, rate_in_full, span
 from swapjudge.stats.estimates import Estimate
 from swapjudge.stats.ratings import Rating
@@ -139,6 +139,10 @@ def model_columns(summary: Summary, shown: Sequence[WinRate]) -> dict[str, list[
     return models if summary.baseline else models | {"against": [name(m.model_b) for m in shown]}
 
 
+def pairs_of(matchup: WinRate) -> Where:
+    return {"model": matchup.model_a, "against": matchup.model_b}
+
+
 def _result(matchup: Matchup) -> str:
     if matchup.win_rate is None:
         return MISSING
@@ -180,6 +184,8 @@ def matchups_table(summary: Summary, limit: int) -> Table:
         style_note,
         rest_note(len(summary.matchups), limit, "matchups"),
         names=len(models),
+        leads=list(map(pairs_of, shown)),
+        deciding="win rate",
     )
 
 
@@ -203,7 +209,13 @@ def other_rates(summary: Summary, limit: int) -> Table:
     columns = {s.label: [_point_or_span(own.get(key)) for own in rates] for key, s in used.items()}
     notes.append("A range is a 95% interval too wide for one figure; summary.json has them all.")
     notes.append(_DASH * any(MISSING in cells for cells in columns.values()))
-    return Table.of("Win rates, scored in other ways", models | columns, *notes, names=len(models))
+    return Table.of(
+        "Win rates, scored in other ways",
+        models | columns,
+        *notes,
+        names=len(models),
+        leads=list(map(pairs_of, shown)),
+    )
 
 
 def ranks(rating: Rating) -> str:
@@ -235,4 +247,8 @@ def ratings_table(summary: Summary, limit: int) -> Table:
     }
     more = rest_note(len(summary.ratings), limit, "models")
     open_ranks = "Possible ranks: the places that the evidence does not rule out."
-    return Table.of("Ratings", columns, ELO, open_ranks, position_note(summary), more)
+    notes, leads = (
+        (ELO, open_ranks, position_note(summary), more),
+        [{"model": r.model} for r in shown],
+    )
+    return Table.of("Ratings", columns, *notes, leads=leads, deciding="rating")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from swapjudge.report.rate_tables import leading, model_columns, sides
+from swapjudge.report.rate_tables import leading, model_columns, pairs_of, sides
 from swapjudge.report.summary import UNSOUND, Stratum, Summary, WinRate
 from swapjudge.report.tables import BRACKETS, Table, rest_note
 from swapjudge.report.text import MISSING, name, names, point, rate, rate_in_full, span
@@ -106,7 +106,12 @@ def strata_table(summary: Summary, limit: int) -> Table:
         "pairs": [f"{s.pairs.judged:,}" for s in shown],
     }
     return Table.of(
-        title, counts | columns, *notes, rest_note(len(summary.strata), limit, "strata")
+        title,
+        counts | columns,
+        *notes,
+        rest_note(len(summary.strata), limit, "strata"),
+        leads=[{"stratum": s.stratum} for s in shown],
+        deciding=next(iter(columns)),
     )
 
 
@@ -126,4 +131,11 @@ def rates_by_stratum(summary: Summary, limit: int) -> Table:
         "win rate": [rate(m.win_rate) + f", {m.basis}" * (m.basis in UNSOUND) for m in shown],
     }
     notes = BRACKETS, BY_CHANCE, rest_note(len(cells), limit, "rows")
-    return Table.of("Win rates by stratum", models | columns, *notes, names=len(models) + 1)
+    return Table.of(
+        "Win rates by stratum",
+        models | columns,
+        *notes,
+        names=len(models) + 1,
+        leads=[{**pairs_of(m), "stratum": s.stratum} for s, m, _ in cells[:limit]],
+        deciding="win rate",
+    )

@@ -16,12 +16,12 @@ from swapjudge.jobs.best_of.bracket import Bracket, most_calls
 from swapjudge.jobs.best_of.commitments import Commitments
 from swapjudge.jobs.best_of.dry_run import BestOfDryRun, Outlook
 from swapjudge.jobs.best_of.items import BestOfItems
+from swapjudge.jobs.best_of.page import browser_of_prompts
 from swapjudge.jobs.best_of.read import AnswerFaults, SampleInput, read_prompts
 from swapjudge.jobs.best_of.stored import StoredPrompt, stored_prompts, write_prompts
 from swapjudge.jobs.best_of.summary import BestOfSummary, tallied
 from swapjudge.jobs.best_of.words import summarize_best_of
 from swapjudge.jobs.common.audit import AuditSettings
-from swapjudge.jobs.common.browse import browser_of
 from swapjudge.report.settings import ReportSettings
 from swapjudge.runner.estimate import estimate
 from swapjudge.runner.job import Findings, Job, ResultLine
@@ -123,11 +123,10 @@ class BestOfJob(Job[BestOfSummary]):
         tally, finishes, problems = tallied(self.items)
         settings = ReportSettings.model_validate(manifest.report)
         info, faults = run_info(self.stored, problems), manifest.state(AnswerFaults)
-        finals = self.items.finals(finishes)
         return Findings(
             partial(summarize_best_of, tally, faults, info, settings),
             has_result=tally.has_result,
-            browser=browser_of(finals, finals.evidence()) if len(finals.table) else None,
+            browser=browser_of_prompts(self.items, finishes),
         )
 
     @cached_property

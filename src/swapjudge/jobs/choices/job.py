@@ -16,6 +16,7 @@ from swapjudge.flows import Ask, Flow, one_round
 from swapjudge.inputs.rows import Source
 from swapjudge.jobs.choices.function_judge import choosing
 from swapjudge.jobs.choices.items import ChoiceItems, StoredChoice, stored_choices, write_choices
+from swapjudge.jobs.choices.page import browser_of_choices
 from swapjudge.jobs.choices.read import read_choices
 from swapjudge.jobs.choices.stability import Ordering
 from swapjudge.jobs.choices.summary import ChoicesSummary, summarize_choices
@@ -145,4 +146,5 @@ class ChoicesJob(Job[ChoicesSummary]):
         strata, info = coded([row.stratum for row in judged]), run_info(self.stored, problems)
         settings = ReportSettings.model_validate(self.stored.manifest.report)
         summarize = partial(summarize_choices, picks, strata, outcomes, info, settings)
-        return Findings(summarize, has_result=Outcome.SINGLE in outcomes)
+        browser = browser_of_choices(self._choices, picks, outcomes)
+        return Findings(summarize, Outcome.SINGLE in outcomes, browser)

@@ -1,6 +1,7 @@
 """`swapjudge probe`: minimal pairs, judged as those of any run."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
@@ -9,12 +10,13 @@ from pydantic import BaseModel
 from swapjudge.fields import Assignments, Names, Settings, setting
 from swapjudge.inputs.rows import Source
 from swapjudge.jobs.common.audit import AuditSettings
-from swapjudge.jobs.common.browse import browser_of
+from swapjudge.jobs.common.browse import listing_of
 from swapjudge.jobs.common.pair_input import tabulate
 from swapjudge.jobs.common.pair_items import problems_of
 from swapjudge.jobs.common.pair_job import PairJob
 from swapjudge.jobs.probe.read import ProbeKind, read_probes
 from swapjudge.jobs.probe.summary import ProbeSummary, summarize_probe
+from swapjudge.report.html.browser import Filter, browser_of_rows
 from swapjudge.report.settings import ReportSettings
 from swapjudge.runner.job import Findings
 from swapjudge.runner.run_info import run_info
@@ -65,4 +67,7 @@ class ProbeJob(PairJob[ProbeSummary]):
         info = run_info(self.stored, problems_of(self.pairs, evidence))
         settings = ReportSettings.model_validate(manifest.report)
         summarize = partial(summarize_probe, evidence, kinds, info, settings)
-        return Findings(summarize, self.has_result, browser_of(self.pairs, evidence))
+        listing = listing_of(self.pairs, evidence)
+        names = {"stratum": Filter("Kind"), "model": Filter("Answer")}
+        browser = browser_of_rows(replace(listing, filters={**listing.filters, **names}))
+        return Findings(summarize, self.has_result, browser)

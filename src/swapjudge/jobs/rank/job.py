@@ -14,7 +14,7 @@ from swapjudge.evidence import Ints
 from swapjudge.flows import Answers, Ask, Flow, Round
 from swapjudge.inputs.rows import Source
 from swapjudge.jobs.common.answer_faults import AnswerWarnings
-from swapjudge.jobs.common.browse import browser_of
+from swapjudge.jobs.common.browse import listing_of
 from swapjudge.jobs.common.pair_items import problems_of
 from swapjudge.jobs.common.pair_job import PairJob, PairResults
 from swapjudge.jobs.rank.dry_run import RankDryRun, estimate_rank
@@ -25,6 +25,7 @@ from swapjudge.jobs.rank.report.summarize import summarize_rank
 from swapjudge.jobs.rank.report.summary import RankSummary
 from swapjudge.jobs.rank.schedule import Schedule
 from swapjudge.jobs.rank.settings import RankSettings, RankState
+from swapjudge.report.html.browser import browser_of_rows
 from swapjudge.report.settings import ReportSettings
 from swapjudge.report.text import names
 from swapjudge.runner.job import Findings, ResultLine
@@ -176,4 +177,5 @@ class RankJob(PairJob[RankSummary]):
         info = replace(info, warnings=[*info.warnings, *faults])
         settings = ReportSettings.model_validate(manifest.report)
         summarize = partial(summarize_rank, evidence, self._state, info, settings)
-        return Findings(summarize, self.has_result, browser_of(self.pairs, evidence))
+        browser = browser_of_rows(listing_of(self.pairs, evidence))
+        return Findings(summarize, self.has_result, browser)

@@ -9,11 +9,11 @@ import numpy as np
 
 from swapjudge.evidence import Bools, Evidence
 from swapjudge.jobs.common.answer_faults import AnswerWarnings
-from swapjudge.jobs.common.browse import browser_of
 from swapjudge.jobs.common.pair_items import problems_of, result_of, with_markup
 from swapjudge.jobs.common.pair_job import PairResults
 from swapjudge.jobs.screen.flow import ScreenReplay
 from swapjudge.jobs.screen.grid import CandidateGrid
+from swapjudge.jobs.screen.page import browser_of_screen
 from swapjudge.jobs.screen.report.summary import Samples, ScreenSummary, summarize_screen
 from swapjudge.jobs.screen.rule.result import ScreenResult
 from swapjudge.prompts.prompt import Prompt
@@ -47,12 +47,13 @@ def screen_findings(
     settings = ReportSettings.model_validate(stored.manifest.report)
     pairs = replay.items_by_judge[0]
     main = with_markup(evidence[0], pairs) if settings.style_control else evidence[0]
+    validated = by_main & _in_validation(replay, screened)
     samples = Samples(
         asked=asked.select(by_main | replay.reached(-1)),
         check=evidence[-1 if replay.stages[-1] else 0].select(
             np.array(sorted(replay.checked), int)
         ),
-        validation=main.select(by_main & _in_validation(replay, screened)),
+        validation=main.select(validated),
     )
     info = run_info(stored, sum(map(problems_of, replay.items_by_judge, evidence), Counter()))
     faults = stored.manifest.state(AnswerWarnings).answer_warnings
@@ -64,7 +65,8 @@ def screen_findings(
         settings,
         replay.items_by_judge[1].totals.judge.name if any(replay.stages[1:]) else None,
     )
-    return Findings(summarize, screened.winner is not None, browser_of(pairs, evidence[0]))
+    browser = browser_of_screen(replay, evidence, asked, validated)
+    return Findings(summarize, screened.winner is not None, browser)
 
 
 def full_swap_calls(grid: CandidateGrid, prompt: Prompt) -> int:

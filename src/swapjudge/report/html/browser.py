@@ -1,53 +1,138 @@
-"""The pairs that a page carries, as the JSON that its script reads."""
+"""The list at the foot of a page: any job's rows, and the filters that find them."""
 
-import json
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+from urllib.parse import urlencode
 
-from swapjudge.pairs import Text
-from swapjudge.report.text import name
+import numpy as np
 
-_TURNS_AT_EACH_END = 15
+from swapjudge.evidence import Bools, Ints
+from swapjudge.report.html.choosing import in_turns
+from swapjudge.report.html.facets import Facet, Kinds, View, filter_value
+from swapjudge.report.html.rows import PackedRows, Row, packed
+from swapjudge.report.tables import Where
+
+MAX_ROWS = 5000  # so that the page opens and searches at once
+ALLOWANCE = 9_000_000  # bytes of the page
+EXPORT = "For everything in full: swapjudge export RUN --format csv"
+
+
+class Option(NamedTuple):
+    label: str
+    tone: Literal["", "agree", "flip", "bad"] = ""
+    """With a tone, the option is also a tag on each row that has it. Every outcome is one."""
+
+
+class Filter(NamedTuple):
+    label: str
+    options: Mapping[str, Option] = {}
+    """In the order offered. Any other value is a name, and is offered as it is."""
+    needs: str = ""
+    """A filter without which this one means nothing."""
+    is_offered: bool = True
+    """Otherwise it shows only once a link has set it."""
+    is_scope: bool = False
+    """The views that have it count only while it is set."""
+    is_tag: bool = False
+    """Its names are tags on the rows."""
+
+
+STRATUM = Filter("Stratum")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Listing:
+    """What a job says of its rows. Arrays have an entry for every row, listed or not."""
+
+    noun: str
+    title: str
+    is_listed: Bools
+    filters: Mapping[str, Filter]
+    """By their keys in the page's address. Each row is tagged with its `outcome`."""
+    views: Sequence[View]
+    """A row is found if one of these passes every filter. A pair has one for each model."""
+    describe: Callable[[Sequence[int]], Iterable[Row]]
+    """Is given the rows that may fit, and is read only while there is room."""
+    classes: Sequence[Ints] = ()
+    """As `in_turns` takes them. By default, the values of each filter."""
+    place: Ints | None = None
+    """Lower numbers are listed first."""
+    elsewhere: str = EXPORT
+    """Where to find what the page leaves out."""
+    note: str = ""
 
 
 @dataclass(frozen=True)
 class Browser:
-    pairs: Sequence[str]
-    """Each from `packed`, in the order shown."""
-    totals: Mapping[str, int]
-    """The run's finished pairs by outcome, shown or not."""
-    of_changes: bool = False
-    """The pairs are those whose verdict changed between two runs, by the way that it went."""
+    """A listing as it is written into the page. It refers to no job."""
+
+    noun: str
+    title: str
+    note: str
+    elsewhere: str
+    filters: frozenset[str]
+    shown: int
+    total: int
+    cut: int
+    """Texts that are not whole."""
+    data: bytes = field(repr=False)
+    """JSON, for the script."""
+
+    def link(self, where: Where | None) -> str | None:
+        if where is None or not self.filters.issuperset(where):
+            return None
+        values = {key: filter_value(value) for key, value in where.items()}
+        return f"#pairs?{urlencode(values, errors='replace')}"
 
 
-def packed(pair: Mapping[str, Any]) -> str:
-    """JSON that cannot end a script element. In ASCII, so that its length is its size."""
-    return json.dumps(pair, separators=(",", ":")).replace("<", r"\u003c")
+def browser_of_rows(listing: Listing) -> Browser:
+    """As many rows as there is room for, the rare kinds first."""
+    listed = np.flatnonzero(listing.is_listed)
+    kinds = Kinds(listing.views, listed)
+    wanted = in_turns(listed, listing.classes or kinds.columns, MAX_ROWS).tolist()
+    filters = {key: _described(each) for key, each in listing.filters.items()}
+    head = {
+        "noun": listing.noun,
+        "total": len(listed),
+        "elsewhere": listing.elsewhere,
+        "filters": filters,
+        "views": kinds.views,
+        "values": kinds.values,
+    }
+    counted = kinds.counted()
+    pages = PackedRows(ALLOWANCE - len(packed(head)) - len(packed(counted)))
+    shown = []
+    for row, described in zip(wanted, listing.describe(wanted), strict=True):
+        if not pages.add(described, kinds.of(row)):
+            break
+        shown.append(row)
+    pages.restore_texts()
+    place = listing.place
+    order = np.lexsort((shown, shown if place is None else place[shown])).tolist()
+    parts = {
+        "head": packed(head),
+        "counted": packed(counted if len(shown) < len(listed) else None),
+        "texts": b"[%s]" % b",\n".join(pages.texts),
+        "rows": b"[%s]" % b",\n".join(pages.rows[n] for n in order),
+    }
+    return Browser(
+        listing.noun,
+        listing.title,
+        listing.note,
+        listing.elsewhere,
+        frozenset(key for view in listing.views for key in view),
+        len(shown),
+        len(listed),
+        pages.cut,
+        b"{%s}" % b",".join(b'"%s":%s' % (key.encode(), part) for key, part in parts.items()),
+    )
 
 
-def excerpt(text: Text | None, limit: int) -> list[tuple[str, str] | int] | None:
-    """About `limit` characters, as (role, text) parts and counts of the characters left out.
-
-    Cuts fall in the middle, since a reply ends with its verdict.
-    """
-    if text is None:
-        return None
-    if isinstance(text, str):
-        return _cut("", text, limit)
-    turns = [(name(turn["role"]), turn["content"]) for turn in text]
-    head, rest = turns[:_TURNS_AT_EACH_END], turns[_TURNS_AT_EACH_END:]
-    middle, tail = rest[:-_TURNS_AT_EACH_END], rest[-_TURNS_AT_EACH_END:]
-    if sum(len(content) for _, content in head + tail) > limit:
-        limit //= len(head + tail)
-    parts = [part for turn in head for part in _cut(*turn, limit)]
-    if middle:
-        parts.append(sum(len(content) for _, content in middle))
-    return parts + [part for turn in tail for part in _cut(*turn, limit)]
+def plain_view(outcomes: Sequence[str | None], strata: Sequence[str | None]) -> View:
+    """For rows that have only an outcome and a stratum."""
+    return {"outcome": Facet.of(outcomes), "stratum": Facet.of(strata)}
 
 
-def _cut(role: str, text: str, limit: int) -> list[tuple[str, str] | int]:
-    if len(text) <= limit:
-        return [(role, text)]
-    half = limit // 2
-    return [(role, text[:half]), len(text) - 2 * half, ("", text[-half:])]
+def _described(each: Filter) -> dict[str, object]:
+    return each._asdict() | {"options": [(key, *option) for key, option in each.options.items()]}

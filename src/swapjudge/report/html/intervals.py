@@ -10,6 +10,7 @@ from swapjudge.report.rate_tables import (
     SCORINGS,
     leading,
     other_scorings,
+    pairs_of,
     position_note,
     ranks,
     scoring_note,
@@ -17,7 +18,7 @@ from swapjudge.report.rate_tables import (
 )
 from swapjudge.report.strata import BY_CHANCE, STRATUM, lone_rate, point_if_known, worst_first
 from swapjudge.report.summary import UNSOUND, Matchup, Stratum, Summary
-from swapjudge.report.tables import rest_note
+from swapjudge.report.tables import Where, rest_note
 from swapjudge.report.text import MISSING, count, name, point, round_percent, span
 from swapjudge.stats.estimates import Estimate
 from swapjudge.stats.ratings import Rating
@@ -38,6 +39,7 @@ class IntervalRow:
     note: str
     estimate: Estimate | None
     solid: bool = True
+    leads: Where | None = None
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,8 @@ def _scored(key: str, rate: Estimate) -> IntervalRow:
 
 
 def _duel(summary: Summary, matchup: Matchup) -> Intervals:
-    rows = [IntervalRow(_BASES[matchup.basis], count(matchup.judged, "pair"), matchup.win_rate)]
+    pairs, leads = count(matchup.judged, "pair"), {"model": matchup.model_a}
+    rows = [IntervalRow(_BASES[matchup.basis], pairs, matchup.win_rate, leads=leads)]
     if matchup.style_controlled:
         rows.append(_scored("style_controlled", matchup.style_controlled))
     title = "Win rate of {} against {}".format(*sides(matchup))
@@ -105,7 +108,7 @@ def _matchups(summary: Summary, limit: int) -> Intervals:
         notes = [count(m.judged, "pair"), *[m.basis] * (m.basis in UNSOUND)]
         if style := m.style_controlled:
             notes.append(f"at equal style {point(style)} ({span(style)})")
-        return IntervalRow(label, ", ".join(notes), m.win_rate, m.winner is not None)
+        return IntervalRow(label, ", ".join(notes), m.win_rate, m.winner is not None, pairs_of(m))
 
     return Intervals(
         f"Win rates against {name(baseline)}" if baseline else "Matchups, clearest first",
@@ -122,9 +125,8 @@ def _ratings(summary: Summary, limit: int) -> Intervals:
 
     def row(r: Rating) -> IntervalRow:
         notes = [f"group {r.group}" * split, f"rank {ranks(r)}", r.extreme]
-        return IntervalRow(
-            name(r.model), ", ".join(filter(None, notes)), None if r.extreme else r.rating
-        )
+        note, rating = ", ".join(filter(None, notes)), None if r.extreme else r.rating
+        return IntervalRow(name(r.model), note, rating, leads={"model": r.model})
 
     apart = "Models of different groups never met, and cannot be compared. " * split
     explanation = f"With 95% intervals. {ELO} {apart}{position_note(summary)}"
@@ -138,12 +140,17 @@ def _strata(summary: Summary, limit: int) -> Iterator[Intervals]:
         return
     more = rest_note(len(summary.strata), limit, "strata")
     if len(summary.matchups) == 1:
-        worst = worst_first(summary)[:limit]
+        worst, model = worst_first(summary)[:limit], summary.matchups[0].model_a
         yield Intervals(
-            f"Win rate of {name(summary.matchups[0].model_a)} by stratum, worst first",
+            f"Win rate of {name(model)} by stratum, worst first",
             f"{STRATUM} {BY_CHANCE}",
             [
-                IntervalRow(name(s.stratum), count(s.pairs.judged, "pair"), lone_rate(s))
+                IntervalRow(
+                    name(s.stratum),
+                    count(s.pairs.judged, "pair"),
+                    lone_rate(s),
+                    leads={"model": model, "stratum": s.stratum},
+                )
                 for s in worst
             ],
             left_out=more,
@@ -154,7 +161,9 @@ def _strata(summary: Summary, limit: int) -> Iterator[Intervals]:
         "How often both orders agree. A hollow dot falls short of the "
         f"{round_percent(summary.min_consistency)} required, which is the dashed line.",
         [
-            IntervalRow(name(s.stratum), _habits(s), s.consistency, bool(s.valid))
+            IntervalRow(
+                name(s.stratum), _habits(s), s.consistency, bool(s.valid), {"stratum": s.stratum}
+            )
             for s in least[:limit]
         ],
         summary.min_consistency,

@@ -9,7 +9,7 @@ from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
 from swapjudge.report.document import Document, document_of, further_tables, pairs_table, row_limit
-from swapjudge.report.html.browser import Browser, packed
+from swapjudge.report.html.browser import Browser
 from swapjudge.report.html.intervals import ROWS, intervals, other_intervals
 from swapjudge.report.html.plots import calibration_plot, pass_grid
 from swapjudge.report.judge_table import judge_details, judge_table
@@ -18,7 +18,7 @@ from swapjudge.report.sentences import NEXT, coverage, trust
 from swapjudge.report.strata import rates_by_stratum
 from swapjudge.report.summary import Summary
 from swapjudge.report.tables import Table
-from swapjudge.report.text import plain
+from swapjudge.report.text import count, plain
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -31,13 +31,12 @@ def to_html(findings: object, browser: Browser | None = None) -> str:
     document = document_of(findings, limit)
     parts = {"document": document, "sentences": document.sentences}
     parts |= pictures_of(findings, document, limit)
-    page = _templates().get_template("page.html").render(parts, browser=browser)
-    if not browser or not browser.pairs:
-        return page
+    template = _templates().get_template("page.html")
+    if not browser or not browser.shown:
+        return template.render(parts, link=lambda where: None)
     # Joined once, outside the template: the pairs are nearly all of a large page.
-    before, after = page.split(_PAIRS_GO_HERE)
-    pairs = (piece for pair in browser.pairs for piece in (",\n", pair))
-    return "".join([before, "[", packed(browser.totals), *pairs, "]", after])
+    before, after = template.render(parts, browser=browser, link=browser.link).split(_PAIRS_GO_HERE)
+    return "".join([before, browser.data.decode(), after])
 
 
 @singledispatch
@@ -77,6 +76,7 @@ def pair_pictures(
         "advice": [line for line in document.sentences if line.startswith(NEXT)],
         "grid": pass_grid(summary),
         "grid_of": "Pairs",
+        "grid_within": {},
         "more_tables": [table for table in (*more, judge_details(summary)) if table.rows],
         "notes": [note for note in summary.notes if note not in summary.warnings],
         "curve": summary.calibration and calibration_plot(summary.calibration),
@@ -91,7 +91,9 @@ def _templates() -> "Environment":
         loader=FunctionLoader(_asset), autoescape=True, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters["plain"] = lambda text: plain(text, 1000)
-    style, script = _asset("page.css"), _asset("browser.js")
+    environment.filters["count"] = count
+    style = _asset("page.css") + _asset("rows.css")
+    script = "".join(map(_asset, ("texts.js", "rows.js", "matching.js", "filters.js")))
     policy = (
         f"default-src 'none'; style-src {_hashed(style)}; script-src {_hashed(script)}; "
         "base-uri 'none'; form-action 'none'"

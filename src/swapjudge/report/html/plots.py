@@ -26,6 +26,8 @@ class Cell(NamedTuple):
     label: str
     pairs: int
     share: float
+    picks: str
+    """The value of that filter which finds them."""
 
 
 class CurvePlot(NamedTuple):
@@ -47,10 +49,10 @@ def pass_grid(summary: Summary) -> list[list[Cell]]:
     cells.update({outcome: ("agree", f"{model} wins") for outcome, model in named.items()})
     return [
         [
-            Cell(*cells[outcome_of(Pass(ab), Pass(ba))], pairs, pairs / swapped)
-            for ba, pairs in enumerate(row)
+            Cell(*cells[outcome_of(ab, ba)], pairs, pairs / swapped, f"{ab.name}-{ba.name}".lower())
+            for ba, pairs in zip(Pass, row, strict=False)
         ]
-        for ab, row in enumerate(summary.passes if swapped else [])
+        for ab, row in zip(Pass, summary.passes if swapped else [], strict=False)
     ]
 
 

@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
+from swapjudge.jobs.screen.report.tables import measured_on, standing
 from swapjudge.jobs.screen.rule.result import Point, ScreenResult, Standing
 from swapjudge.report.html.intervals import IntervalRow, Intervals
 from swapjudge.report.html.scale import UNIT, Scale
-from swapjudge.report.tables import rest_note
+from swapjudge.report.tables import Where, rest_note
 from swapjudge.report.text import count, name, percent
 
 
@@ -19,6 +20,8 @@ class ScorePlot(NamedTuple):
     line: str
     band: str
     last: tuple[float, float]
+    standing: str
+    leads: Where
 
 
 class ScorePlots(NamedTuple):
@@ -51,12 +54,19 @@ def _score_plot(candidate: Standing, x: Scale) -> ScorePlot:
         line=through(points, "mean"),
         band=f"{through(points, 'high')} {through(reversed(points), 'low')}",
         last=(x(end.round), UNIT(1 - end.mean)),
+        standing=standing(candidate),
+        leads={"model": candidate.model},
     )
 
 
 def screen_pictures(screen: ScreenResult, limit: int) -> dict[str, Any]:
     rows = [
-        IntervalRow(name(row.model), count(row.validated_prompts, "prompt"), row.win_rate)
+        IntervalRow(
+            name(row.model),
+            count(row.validated_prompts, "prompt"),
+            row.win_rate,
+            leads={"model": row.model, "stage": "validate"},
+        )
         for row in screen.candidates
         if row.is_validated
     ]
@@ -68,6 +78,7 @@ def screen_pictures(screen: ScreenResult, limit: int) -> dict[str, Any]:
     return {
         "charts": [Intervals("The finalists' win rates", explanation, rows)] if rows else [],
         "grid_of": "The finalists' pairs" if rows else "The opening check's pairs",
+        "grid_within": measured_on(screen),
         "paths": paths,
         "own_template": "paths.html" if paths else None,
     }

@@ -7,7 +7,7 @@ import numpy as np
 
 from swapjudge.evidence import Evidence
 from swapjudge.jobs.screen.report.pictures import screen_pictures
-from swapjudge.jobs.screen.report.tables import screen_tables
+from swapjudge.jobs.screen.report.tables import measured_on, screen_tables
 from swapjudge.jobs.screen.report.words import screen_cautions, screen_sentences
 from swapjudge.jobs.screen.rule.result import ScreenResult
 from swapjudge.report.cautions import cautions
@@ -147,7 +147,12 @@ def _pictures(summary: ScreenSummary, document: Document, limit: int) -> dict[st
         _run(summary),
     ]
     shared = pair_pictures(summary, fair, replace(document, tables=tables), _more(summary, limit))
-    return shared | screen_pictures(summary.screen, limit)
+    within = measured_on(summary.screen)
+    more = [
+        replace(table, leads=[where and {**where, **within} for where in table.leads])
+        for table in shared["more_tables"]
+    ]
+    return shared | screen_pictures(summary.screen, limit) | {"more_tables": more}
 
 
 def _more(summary: ScreenSummary, limit: int) -> list[Table]:

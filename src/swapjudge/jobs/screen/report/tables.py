@@ -4,11 +4,11 @@ from dataclasses import replace
 
 from swapjudge.jobs.screen.rule.result import ScreenResult, Standing, StopReason
 from swapjudge.jobs.screen.rule.rounds import Stage
-from swapjudge.report.judge_table import judge_table
+from swapjudge.report.judge_table import judge_table, leads_of
 from swapjudge.report.rate_tables import style_column
 from swapjudge.report.strata import BY_CHANCE, STRATUM
 from swapjudge.report.summary import Summary
-from swapjudge.report.tables import Table, rest_note
+from swapjudge.report.tables import Table, Where, rest_note
 from swapjudge.report.text import MISSING, count, dollars, name, percent, point, rate, span
 
 STAGE_NAMES: dict[Stage, str] = {
@@ -25,7 +25,10 @@ _PURPOSES: dict[Stage, str] = {
 }
 _STOPS: dict[StopReason | None, tuple[str, str]] = {
     None: ("in the running", ""),
-    "behind": ("fell behind", "it could hardly catch up with the leader"),
+    "behind": (
+        "fell behind",
+        'the upper bound of its score ("at best") was short of the leader',
+    ),
     "outranked": ("outranked", "it could still be the best, but others took the finalists' places"),
     "budget": ("limit reached", "it could still be the best when the money or calls ran out"),
     "unreadable": ("calls lost", "most of its calls failed or held no verdict"),
@@ -53,7 +56,7 @@ def standings(title: str, rows: list[Standing], limit: int) -> Table:
     stops = {row.stopped for row in shown}
     columns = {
         "model": list(map(_marked, shown)),
-        "standing": ["finalist" if row.finalist else _STOPS[row.stopped][0] for row in shown],
+        "standing": list(map(standing, shown)),
         "prompts": [f"{row.prompts:,}" for row in shown],
         "rough score": list(map(_score, shown)),
     }
@@ -70,7 +73,16 @@ def standings(title: str, rows: list[Standing], limit: int) -> Table:
         *_legend(shown),
         rest_note(len(rows), limit, "candidates"),
         names=2,
+        leads=[{"model": row.model} for row in shown],
+        deciding="rough score",
     )
+
+
+def standing(row: Standing) -> str:
+    word = "finalist" if row.finalist else _STOPS[row.stopped][0]
+    if row.stopped == "behind" and row.path:
+        return f"{word} after round {row.path[-1].round}, at best {percent(row.path[-1].high)}"
+    return word
 
 
 def _judge(screen: ScreenResult, summary: Summary, screening_judge: str | None) -> Table:
@@ -81,7 +93,14 @@ def _judge(screen: ScreenResult, summary: Summary, screening_judge: str | None) 
         rows.insert(0, ("screened by", other))
     if (early := screen.early_consistency) and summary.matchups:
         rows.append(("opening check", f"{rate(early)} consistency, before the screen"))
-    return replace(table, rows=[judge, *rows])
+    rows.insert(0, judge)
+    leads = [where and {**where, **measured_on(screen)} for where in leads_of(rows)]
+    return replace(table, rows=rows, leads=leads)
+
+
+def measured_on(screen: ScreenResult) -> Where:
+    """The pairs that the figures rest on."""
+    return {"stage": "validate" if any(row.is_validated for row in screen.candidates) else "check"}
 
 
 def _spending(screen: ScreenResult) -> Table:
@@ -119,6 +138,8 @@ def _finalists(rows: list[Standing], summary: Summary) -> Table:
         "decides the order, but flatters those that were picked for it.",
         style_note,
         *_legend(rows),
+        leads=[{"model": row.model, "stage": "validate"} for row in rows],
+        deciding="win rate",
     )
 
 
@@ -132,7 +153,9 @@ def _strata(winner: Standing, limit: int) -> Table:
         "95% interval": [span(each.win_rate) for each in shown],
     }
     title = f"Win rate of {name(winner.model)} by stratum, worst first"
-    return Table.of(title, columns, STRATUM, BY_CHANCE, rest_note(len(strata), limit, "strata"))
+    leads = [{"model": winner.model, "stratum": s.stratum, "stage": "validate"} for s in shown]
+    notes = STRATUM, BY_CHANCE, rest_note(len(strata), limit, "strata")
+    return Table.of(title, columns, *notes, leads=leads, deciding="win rate")
 
 
 def _marked(row: Standing) -> str:
