@@ -10,7 +10,11 @@ from swapjudge.cli.commands import Command
 from swapjudge.fields import flag
 from swapjudge.report.text import name
 
-_ONE_RUN_EACH = ("--judge", "--criteria", "--prompt")
+_FOR_BOTH = {
+    "--judge": " To use both, give `run` --judges SPEC,SPEC, or make one run for each.",
+    "--criteria": " To use both, give `run` --criterion NAME=TEXT twice, or make one run for each.",
+    "--prompt": " To use both, make one run for each, with an --out of its own.",
+}
 
 
 class _LastWins(argparse.Action):
@@ -24,10 +28,10 @@ class _LastWins(argparse.Action):
         option_string: str | None = None,
     ) -> None:
         if (earlier := getattr(namespace, self.dest, values)) != values:
-            advice = " To use both, make one run for each, with an --out of its own."
+            advice = _FOR_BOTH.get(option_string or "", "")
             print(
                 f"{option_string} takes one value, and the last wins: '{name(str(values))}' "
-                f"replaces '{name(str(earlier))}'.{advice * (option_string in _ONE_RUN_EACH)}",
+                f"replaces '{name(str(earlier))}'.{advice}",
                 file=sys.stderr,
             )
         setattr(namespace, self.dest, values)

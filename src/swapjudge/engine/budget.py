@@ -23,8 +23,7 @@ class Budget:
         """Those that are being asked, and have yet to bring a bill."""
         self.listeners: list[Callable[[], None]] = []
         """Told when money comes free."""
-        self._held_in_batches = 0.0
-        self._holds_in_batches = 0
+        self.held_in_batches = 0.0
 
     @property
     def left(self) -> float:
@@ -39,16 +38,6 @@ class Budget:
         self.used = max(self.used - usd, 0.0)
         self._add(usd, calls, batched=True)
 
-    def admit(self, usd: float, calls: int) -> bool:
-        """Hold money for new calls that go online, unless too much is at risk there already."""
-        if self.cap < math.inf and (online := self.holds - self._holds_in_batches):
-            if self.unbilled_judges and online + calls > _CALLS_BEFORE_A_BILL:
-                return False
-            at_risk = self.held - self._held_in_batches + usd
-            if at_risk > _SHARE_AT_RISK * (self.left - self._held_in_batches):
-                return False
-        return self.hold(usd, calls)
-
     def hold(self, usd: float, calls: int, *, batched: bool = False) -> bool:
         if not self.fits(usd):
             return False
@@ -59,7 +48,7 @@ class Budget:
         self.used += charged
         self._add(-held, -1, batched=batched)
         if not self.holds:
-            self.held = self._held_in_batches = 0.0  # so that rounding cannot add up
+            self.held = self.held_in_batches = 0.0  # so that rounding cannot add up
         for listener in self.listeners:
             listener()
 
@@ -82,5 +71,35 @@ class Budget:
         self.held += usd
         self.holds += calls
         if batched:
-            self._held_in_batches += usd
-            self._holds_in_batches += calls
+            self.held_in_batches += usd
+
+
+class OnlineShare:
+    """What one judge's online calls hold of the budget, and how much more they may put at risk."""
+
+    def __init__(self, budget: Budget, judge: int = 0, judges: int = 1) -> None:
+        """`judges` are asked side by side, and one that is down must leave the others room."""
+        self.budget = budget
+        self._judge, self._share = judge, _SHARE_AT_RISK / judges
+        self._held, self._calls = 0.0, 0
+
+    def admit(self, usd: float, calls: int) -> bool:
+        """Hold money for new calls, unless too much is at risk already."""
+        budget = self.budget
+        if budget.cap < math.inf and self._calls:
+            if self._judge in budget.unbilled_judges and self._calls + calls > _CALLS_BEFORE_A_BILL:
+                return False
+            if self._held + usd > self._share * (budget.left - budget.held_in_batches):
+                return False
+        return self.hold(usd, calls)
+
+    def hold(self, usd: float, calls: int) -> bool:
+        if is_held := self.budget.hold(usd, calls):
+            self._held += usd
+            self._calls += calls
+        return is_held
+
+    def settle(self, held: float, charged: float) -> None:
+        self._calls -= 1
+        self._held = self._held - held if self._calls else 0.0
+        self.budget.settle(held, charged)

@@ -13,7 +13,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from itertools import chain
 
 from swapjudge.calls import CallError, Fault, Reply
-from swapjudge.engine.budget import Budget
+from swapjudge.engine.budget import Budget, OnlineShare
 from swapjudge.engine.contract import CUT_SHORT, GRACE, Call, Limits, Recorder, Stop, unexpected
 from swapjudge.engine.deadlines import Deadlines, TimedOut
 from swapjudge.engine.endpoint import Endpoint
@@ -44,6 +44,7 @@ class Engine:
         *,
         proven: bool,
         shared: dict[Hashable, Pace] | None = None,
+        share: OnlineShare | None = None,
     ) -> None:
         """`proven`: these settings have brought a verdict before.
 
@@ -54,6 +55,7 @@ class Engine:
         self._limits = limits
         self._ready = min(max(limits.concurrency // 2, _READY_CALLS[0]), _READY_CALLS[1])
         self._budget = budget
+        self._share = share or OnlineShare(budget)
         self._recorder = recorder
         self._loop = asyncio.get_running_loop()
         self._policy = RetryPolicy(self._endpoints, limits, recorder, self.stop, proven=proven)
@@ -107,7 +109,7 @@ class Engine:
                 and retrying < _DELAYED_CALLS
                 and not self._unfunded
             ):
-                if self._budget.admit(worst, len(calls)) or self._admit_spare(worst, len(calls)):
+                if self._share.admit(worst, len(calls)) or self._admit_spare(worst, len(calls)):
                     break
                 if not self._budget.holds:
                     self._out_of_money(worst)
@@ -150,7 +152,7 @@ class Engine:
         failing = len(self._delayed) + len(self._due)
         if self._untried or self._flying or not failing or self._spares >= _SPARE_CALLS:
             return False
-        if not self._budget.hold(worst, calls):
+        if not self._share.hold(worst, calls):
             return False
         self._admitted = self._admitted if self._spares else failing
         self._spares += calls
@@ -255,7 +257,7 @@ class Engine:
     def _replied(self, queued: QueuedCall, reply: Reply, endpoint: Endpoint) -> None:
         call, now = queued.call, self._loop.time()
         charged, usable, again = self._recorder.replied(call, reply)
-        self._budget.settle(call.worst, charged)
+        self._share.settle(call.worst, charged)
         estimate, quota = call.size // BYTES_PER_TOKEN, endpoint.judge.quota
         endpoint.pace.answered(now, estimate, reply.usage, quota)
         endpoint.window.answered(now, queued.sent_at, queued.number)
@@ -287,7 +289,7 @@ class Engine:
         else:
             endpoint.pace.lost()
         if again:
-            self._budget.settle(call.worst, charged)
+            self._share.settle(call.worst, charged)
             self._resend(queued, again)
         else:
             self._decide(queued, error, endpoint, charged)
@@ -315,7 +317,7 @@ class Engine:
         else:
             self._recorder.log(f"Retrying {name} in {delay:.1f} s after {error}")
             if lost:
-                self._budget.settle(lost, lost)
+                self._share.settle(lost, lost)
                 self._unfunded.append((queued, delay))
             else:
                 self._delay(queued, delay)
@@ -330,7 +332,7 @@ class Engine:
 
     def _fund(self) -> None:
         """Hold money anew for calls that were lost after sending, ahead of any new pair."""
-        while self._unfunded and self._budget.hold(self._unfunded[0][0].call.worst, 1):
+        while self._unfunded and self._share.hold(self._unfunded[0][0].call.worst, 1):
             self._delay(*self._unfunded.popleft())
         if self._unfunded and not self._budget.holds:
             self._out_of_money(self._unfunded[0][0].call.worst)
@@ -348,7 +350,7 @@ class Engine:
 
     def _close(self, queued: QueuedCall, *, charged: float, failure: str | None = None) -> None:
         self._policy.closed(queued)
-        self._budget.settle(queued.call.worst, charged)
+        self._share.settle(queued.call.worst, charged)
         self._recorder.closed(queued.call, failure)
 
     def _close_unsent(self) -> None:

@@ -9,6 +9,7 @@ from typing import Self
 from swapjudge.report import rate_tables
 from swapjudge.report.groups.tables import group_tables
 from swapjudge.report.judge_table import calibration_table, judge_details, judge_table
+from swapjudge.report.panel.tables import criteria_table, panel_tables, titled
 from swapjudge.report.people.tables import people_tables
 from swapjudge.report.sentences import not_judged
 from swapjudge.report.strata import rates_by_stratum, strata_table
@@ -48,6 +49,9 @@ def document_of(findings: object, rows: int) -> Document:
 @document_of.register
 def _of_summary(summary: Summary, rows: int) -> Document:
     tables = []
+    if len(summary.by_criterion) > 1:
+        tables = [*further_tables(summary, rows), judge_table(summary), pairs_table(summary)]
+        return Document.of(summary, tables)
     if summary.pairs.judged and len(summary.matchups) == 1:
         tables += [rate_tables.duel_table(summary), strata_table(summary, rows)]
     elif summary.pairs.judged:
@@ -70,8 +74,22 @@ def _of_summary(summary: Summary, rows: int) -> Document:
 
 def further_tables(summary: Summary, rows: int) -> list[Table]:
     """Of the sections that only some runs have."""
-    tables = [*group_tables(summary, rows), *people_tables(summary, rows)]
+    parts = (panel_tables, group_tables, people_tables)
+    tables = [table for part in parts for table in part(summary, rows)]
+    if len(summary.by_criterion) > 1:
+        tables.append(criteria_table(summary, rows))
+        for each in summary.by_criterion:
+            tables += [titled(table, each) for table in _on_criterion(each, rows)]
     return [table for table in tables if table.rows]
+
+
+def _on_criterion(part: Summary, rows: int) -> list[Table]:
+    tables = [rate_tables.ratings_table(part, rows)] if part.ratings else []
+    tables += further_tables(part, rows)
+    if part.pairs.judged and part.show_all:
+        tables += [strata_table(part, rows), rate_tables.other_rates(part, rows)]
+        tables += [judge_table(part), judge_details(part)]
+    return tables
 
 
 def pairs_table(summary: Summary) -> Table:

@@ -1,6 +1,7 @@
 """The few plain sentences that every format opens or ends with."""
 
 from swapjudge.report.early_stop import points, rough_sentence, stop_sentence
+from swapjudge.report.panel.words import choice, on_the_judges
 from swapjudge.report.rate_tables import leading, sides
 from swapjudge.report.strata import reversal_sentence, reversed_strata
 from swapjudge.report.summary import DONE, UNSOUND, Matchup, PairCounts, Summary
@@ -46,6 +47,7 @@ def sentences(summary: Summary, *, prompted: bool) -> list[str]:
         at_equal_style(summary.matchups[0]) if len(summary.matchups) == 1 else None,
         by_labels(summary),
         trust(summary),
+        choice(summary),
         next_step(summary, _on_the_result(summary), prompted=prompted),
     ]
     return list(filter(None, said))
@@ -205,6 +207,8 @@ def by_labels(summary: Summary) -> str | None:
 
 
 def trust(summary: Summary) -> str | None:
+    if summary.by_judge:
+        return on_the_judges(summary)
     if not summary.pairs.judged:
         return None
     if summary.consistency is None:
@@ -244,6 +248,10 @@ def next_step(summary: Summary, otherwise: str | None, *, prompted: bool) -> str
         return f"{NEXT} mend what the report lists as a problem{how}."
     if not pairs.judged:
         return None
+    if summary.valid is False and any(member.valid for member in summary.by_judge):
+        return f"{NEXT} keep to the judges that are consistent enough" + (
+            "; the same command without the others makes no call." if prompted else "."
+        )
     if summary.valid is False or summary.nearly_always_ties:
         aim = "the two orders agree" if summary.valid is False else "the judge take sides"
         return f"{NEXT} to make {aim}, {better_judge(prompted=prompted)}."

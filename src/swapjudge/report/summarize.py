@@ -5,11 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from swapjudge.evidence import Evidence
-from swapjudge.report.calibration import apply_saved, check_calibration, fit_calibration
+from swapjudge.report.calibration import Calibrated, apply_saved, check_calibration, fit_calibration
 from swapjudge.report.cautions import cautions, policy_notes
 from swapjudge.report.early_stop import Stopping
 from swapjudge.report.gates import gates
 from swapjudge.report.matchups import MatchupData, further_rates, matchup_index, matchups, win_rates
+from swapjudge.report.panel.words import panel_cautions
 from swapjudge.report.sentences import sentences
 from swapjudge.report.settings import ReportSettings
 from swapjudge.report.summary import (
@@ -39,6 +40,35 @@ def summarize(
     sampled_from: int | None = None,
 ) -> Summary:
     """`calibration` is an earlier summary's, for the pairs that this run judged in one order."""
+    summary = figures_of(
+        evidence, info, settings, calibration, stopping=stopping, sampled_from=sampled_from
+    )
+    if calibration and not summary.one_order and summary.pairs.judged:
+        unused = "The saved calibration is not used: the pairs were judged in both orders."
+        info = replace(info, warnings=[*info.warnings, unused])
+    return with_words(summary, info, settings)
+
+
+def with_words(summary: Summary, info: RunInfo, settings: ReportSettings) -> Summary:
+    found = [*withheld_warnings(summary, settings), *panel_cautions(summary), *cautions(summary)]
+    words = {
+        "sentences": sentences(summary, prompted=info.prompted),
+        "warnings": [*info.warnings, *found],
+        "notes": [*withheld_notes(summary), *policy_notes(summary)],
+    }
+    return summary.model_copy(update=words)
+
+
+def figures_of(
+    evidence: Evidence,
+    info: RunInfo,
+    settings: ReportSettings,
+    calibration: Calibration | None = None,
+    *,
+    stopping: Stopping | None = None,
+    sampled_from: int | None = None,
+    calibrates: bool = True,
+) -> Summary:
     saved = calibration and check_calibration(calibration, info.judge_fingerprint)
     evidence = canonical(evidence)
     (tally,) = tallies(evidence, Groups.of(evidence.cluster), info.order, settings.min_consistency)
@@ -52,7 +82,7 @@ def summarize(
     if saved and one_order:
         calibrated = apply_saved(evidence, saved)
     else:
-        calibrated = fit_calibration(evidence, info, settings)
+        calibrated = fit_calibration(evidence, info, settings) if calibrates else Calibrated()
 
     met = matchup_index(evidence)
     groups = Groups.of(evidence.cluster, met.index, len(met.models))
@@ -63,7 +93,7 @@ def summarize(
     )
     results = matchups(data, *further_rates(data, tally, gap), stopping)
     ratings = _ratings(data)
-    summary = Summary(
+    return Summary(
         **dict(tally),
         **base_fields(info, settings, gates(tally, results, settings)),
         order=info.order,
@@ -83,15 +113,6 @@ def summarize(
         until_clear=stopping and stopping.section(info.cost),
         sampled_from=sampled_from,
     )
-    warnings = [*info.warnings, *withheld_warnings(summary, settings), *cautions(summary)]
-    if saved and not one_order and tally.pairs.judged:
-        warnings.append("The saved calibration is not used: the pairs were judged in both orders.")
-    words = {
-        "sentences": sentences(summary, prompted=info.prompted),
-        "warnings": warnings,
-        "notes": [*withheld_notes(summary), *policy_notes(summary)],
-    }
-    return summary.model_copy(update=words)
 
 
 def _tie_rate(evidence: Evidence) -> float:

@@ -5,11 +5,13 @@ A new section is a `Record`, and a field of `Summary` that defaults to None.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from operator import not_
 from typing import Any, Literal, TypeAlias
 
 from pydantic import Field
 
 from swapjudge.report.groups.summary import Grouping
+from swapjudge.report.panel.summary import JudgeComparison
 from swapjudge.report.people.summary import People
 from swapjudge.report.settings import ReportSettings
 from swapjudge.stats.calibration import Curve
@@ -225,6 +227,7 @@ class Gate(Record):
     """None without data, which fails the gate."""
     threshold: float
     text: str
+    criterion: str | None = Field(default=None, exclude_if=not_)
 
 
 class Conclusions(Record):
@@ -297,6 +300,14 @@ class Summary(Tally, BaseSummary):
     until_clear: UntilClear | None = None
     sampled_from: int | None = None
     """Under --sample: the pairs in the whole input."""
+    criterion: str | None = Field(default=None, exclude_if=not_)
+    """In `by_criterion`: its name."""
+    by_criterion: list["Summary"] = Field(default_factory=list)
+    """Under --criterion. With several, the run itself has no win rate: criteria do not add up."""
+    by_judge: list["Summary"] = Field(default_factory=list)
+    """With several judges: each one's, as if it had judged alone. The win rates and labels above
+    are then their majority's, and consistency, position and length are over all their verdicts."""
+    judge_comparison: JudgeComparison | None = None
     people: People | None = None
     """With labels from `report --labels`."""
     by_group: Grouping | None = None

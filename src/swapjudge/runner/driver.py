@@ -4,7 +4,7 @@ import asyncio
 import math
 import time
 from collections import Counter, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -20,6 +20,7 @@ from swapjudge.runner.job import Job
 from swapjudge.runner.progress import Progress
 from swapjudge.runner.recorder import JournalRecorder
 from swapjudge.runner.replay import advance
+from swapjudge.runner.send_thread import Recorders
 from swapjudge.store.lines import LineStream
 
 # The silence after which a round's last calls are late: seconds, plus so many usual replies.
@@ -53,15 +54,21 @@ class Driver:
     """
 
     def __init__(
-        self, job: Job[Any], answers: JournalAnswers, ended: Sequence[int], progress: Progress
+        self,
+        job: Job[Any],
+        answers: JournalAnswers,
+        ended: Sequence[int],
+        progress: Progress,
+        lines: LineStream,
+        lane: int = 0,
     ) -> None:
         """`ended` says which flows the journal has finished already."""
         self.stop: Stop | None = None
-        self.lines = LineStream(job.stored.folder.results)
         self.skipped: frozenset[bytes] = frozenset()
         """Those of `answers`, in a copy that another thread may read."""
         self._job, self._answers, self._progress = job, answers, progress
-        flows = enumerate(islice(job.flows(), job.limit))
+        self._lines = lines
+        flows = islice(enumerate(job.flows()), lane, job.limit, len(job.lanes) or 1)
         self._unstarted = (_OpenFlow(n, flow) for n, flow in flows if not ended[n])
         self._ready: deque[_OpenFlow] = deque()
         self._waiting = 0
@@ -72,18 +79,23 @@ class Driver:
         self._meanwhile: dict[_OpenFlow, Iterator[Ask | None]] = {}
         """What the flows that lack answers would have sent in the meantime."""
         self._has_sent_meanwhile = False
-        self._recorders: Sequence[JournalRecorder] = ()
+        self._recorders: Recorders = {}
         self._changed = asyncio.Event()
         self._replies: Counter[int] = Counter()
         self._seconds: dict[int, float] = {}
 
-    async def send(self, recorders: Sequence[JournalRecorder]) -> None:
+    async def send(
+        self, recorders: Recorders, turn: Callable[[int], Awaitable[None]] | None = None
+    ) -> None:
+        """`turn` is awaited before each flow goes on, with that flow's number."""
         self._recorders, is_told = recorders, False
         if (limit := self._job.max_calls) is not None:
-            for recorder in recorders:
+            for recorder in recorders.values():
                 recorder.may_resend = partial(self._may_resend, limit)
         while not self._is_stopping():
             if flow := self._next_flow():
+                if turn:
+                    await turn(flow.number)
                 await self._go_on(flow)
             elif ask := self._next_meanwhile():
                 await self._send_meanwhile(ask)
@@ -201,17 +213,17 @@ class Driver:
         return False
 
     def _calls_under_way(self) -> int:
-        return sum(len(each.under_way) for each in self._recorders)
+        return sum(len(each.under_way) for each in self._recorders.values())
 
     def _stop_sending(self, stop: Stop) -> None:
-        for recorder in self._recorders:
+        for recorder in self._recorders.values():
             recorder.transport.stop(stop, GRACE)
 
     def _ask_ended(
         self, flow: _OpenFlow | None, due: set[bytes] | None, ask: Ask, began: float
     ) -> None:
         if line := self._job.result(ask):
-            self.lines.append(line)
+            self._lines.append(line)
             if began:
                 self._replies[ask.judge] += 1
                 took = time.monotonic() - began
@@ -280,10 +292,14 @@ class Driver:
 
     def _is_any_skipped_under_way(self) -> bool:
         keys = [key for flow in self._provisional for key in flow.skipped]
-        return any(key in recorder.under_way for recorder in self._recorders for key in keys)
+        return any(
+            key in recorder.under_way for recorder in self._recorders.values() for key in keys
+        )
 
     def _is_stopping(self) -> bool:
-        return bool(self.stop) or any(recorder.transport.stopped for recorder in self._recorders)
+        return bool(self.stop) or any(
+            recorder.transport.stopped for recorder in self._recorders.values()
+        )
 
 
 def _reached(max_calls: int) -> Stop:

@@ -15,6 +15,8 @@ from swapjudge.runner.job import Job, Outlook
 from swapjudge.runner.replay import replay
 from swapjudge.runner.session import Session
 from swapjudge.setup.call_pricing import CallPricing
+from swapjudge.setup.judge import Setup
+from swapjudge.setup.settings import JobSettings
 from swapjudge.store.ledger import JudgeTotals
 
 # Each is (low, likely, high). Bytes of a token: English prose at best, code at worst.
@@ -32,7 +34,8 @@ class _Calls:
     """One judge's calls that are due, and the sizes of some that have been answered."""
 
     totals: JudgeTotals
-    is_batched: bool
+    setup: Setup
+    settings: JobSettings
     sizes: list[int] = field(default_factory=list)
     pilot_sizes: list[int] = field(default_factory=list)
     example_bytes: int = 0
@@ -43,6 +46,10 @@ class _Calls:
         self.example_bytes += sum(
             len(m["content"].encode()) for m in shared if m["role"] != "system"
         )
+
+    @property
+    def is_batched(self) -> bool:
+        return self.settings.batch and self.setup.has_batches
 
     @property
     def has_pilot(self) -> bool:
@@ -102,27 +109,36 @@ def estimate(session: Session, job: Job[Any], answers: JournalAnswers) -> DryRun
         for part in range(2)
     )
     left = None if cap is None else max(cap - ledger.usd - ledger.unconfirmed_usd, 0)
-    seconds, paced_by = _duration(session, calls, tokens_in + tokens_out)
-    if main.is_batched:
-        seconds, paced_by = _batch_duration(main, likely, left, outlook)
+    seconds, paced_by = max(
+        _batch_duration(each, each.usd(usage[1]), left, outlook)
+        if each.is_batched
+        else _duration(each, judges)
+        for each, usage in zip(judges, usages, strict=True)
+    )
     is_priced = all(each.totals.judge.price for each in judges)
-    examples_share = main.example_bytes / max(sum(main.sizes), 1)
+    examples_share = sum(each.example_bytes for each in judges) / max(
+        sum(sum(each.sizes) for each in judges), 1
+    )
+    examples_usd = sum(
+        each.example_bytes / max(sum(each.sizes), 1) * each.usd(Usage(usage[1].input))
+        for each, usage in zip(judges, usages, strict=True)
+    )
     savings = outlook.savings.expected(calls, likely if is_priced else None) if outlook else []
     return DryRun(
         until_clear=savings,
-        judge=main.totals.judge.name,
+        judge=", ".join(dict.fromkeys(each.totals.judge.name for each in judges)),
         calls=calls,
         calls_stored=ledger.replies,
         calls_in_batches=len(ledger.batches.by_key),
         batch=main.is_batched,
-        from_pilot=main.has_pilot,
+        from_pilot=all(each.has_pilot for each in judges if each.sizes or not calls),
         input_tokens=tokens_in,
         output_tokens=tokens_out,
         likely_usd=likely if is_priced else None,
         usd=(low, high) if is_priced else None,
         worst_usd=round(sum(each.worst_usd() for each in judges), 10) if is_priced else None,
         examples_share=examples_share,
-        examples_usd=examples_share * main.usd(Usage(usages[0][1].input)) if is_priced else None,
+        examples_usd=examples_usd if is_priced else None,
         budget_left_usd=left,
         seconds=seconds,
         paced_by=paced_by,
@@ -137,10 +153,10 @@ def _due_calls(
     pilots = [
         own if own.replies else ledger.reused.get(n, own) for n, own in enumerate(ledger.judges)
     ]
-    judges = [
-        _Calls(totals, session.settings.batch and setup.has_batches)
-        for totals, setup in zip(pilots, session.setups, strict=False)
-    ]
+    judges = {
+        number: _Calls(pilots[number], setup, setup.settings or session.settings)
+        for number, setup in session.setups.items()
+    }
     seen = set(ledger.batches.by_key)
 
     def see(now: Round, is_complete: bool) -> None:
@@ -159,17 +175,24 @@ def _due_calls(
     if outlook := job.outlook():
         for ask in outlook.later:
             see(Round((ask,)), False)
-    return judges, outlook
+    return list(judges.values()), outlook
 
 
-def _duration(session: Session, calls: int, tokens: int) -> tuple[tuple[float, float], str]:
-    settings, concurrency = session.settings, session.setups[0].concurrency
+def _duration(due: _Calls, judges: list[_Calls]) -> tuple[tuple[float, float], str]:
+    """Judges on one endpoint share its rate."""
+    settings, concurrency = due.settings, due.setup.concurrency
+    endpoint = due.totals.judge.name, settings.base_url
+    alike = [
+        each for each in judges if (each.totals.judge.name, each.settings.base_url) == endpoint
+    ]
+    calls = sum(len(each.sizes) for each in alike)
+    tokens = sum(len(each.sizes) * sum(each.usages()[1][:2]) for each in alike)
     minutes = 60 / max(len(settings.base_url), 1)
     floor, limit = max(
         (calls * minutes / settings.rpm if settings.rpm else 0.0, "--rpm"),
         (tokens * minutes / settings.tpm if settings.tpm else 0.0, "--tpm"),
     )
-    fast, slow = (-(-calls // concurrency) * latency for latency in _LATENCY)
+    fast, slow = (-(-len(due.sizes) // concurrency) * latency for latency in _LATENCY)
     if floor <= slow:
         assumed = f"{concurrency} calls at once, of {_LATENCY[0]:g} to {_LATENCY[1]:g} s each"
         limit = f"{limit}, and {assumed}" if floor > fast else assumed

@@ -48,13 +48,17 @@ class Job(ABC, Generic[S]):
 
     kind: ClassVar[str]
     """Its name in run.json."""
-    unit: ClassVar[str] = "pair"
-    """What one flow judges."""
+    may_add_judges: ClassVar[bool] = False
+    """Whether a command may name some of the folder's judges, in any order, and new ones."""
     needs_costs: ClassVar[bool] = False
     """Whether its flows ask what their calls cost, which takes memory for every call."""
     waits_for_slow_calls: ClassVar[bool] = False
     """A round that may skip late calls then skips only those that this command has given up."""
 
+    unit = "pair"
+    """What one flow judges."""
+    lanes: Sequence[int] = ()
+    """Judges that are asked side by side, each at its own pace. The flows go to them in turn."""
     limit: int | None = None
     """Send only this many of the flows."""
     max_calls: int | None = None
@@ -95,6 +99,9 @@ class Job(ABC, Generic[S]):
         """Whether another flow may start beside those under way. If none is, one starts anyway."""
         return True
 
+    def lane_name(self, judge: int) -> str:
+        return self.stored.manifest.judges[judge].name
+
     def preview(self) -> list[Question]:
         """What a dry run shows."""
         asks = (ask for flow in self.flows() for now in islice(flow, 1) for ask in now.asks)
@@ -128,7 +135,7 @@ class Job(ABC, Generic[S]):
         if all(ended):
             return None
         rest = "Without it, the same command judges the rest."
-        return Stop("limit", f"--limit is {self.limit}. {rest}")
+        return Stop("limit", f"--limit is {(self.limit or 0) // (len(self.lanes) or 1)}. {rest}")
 
     def forecast(self) -> BaseModel | None:
         """A dry run of its own, where the calls that come next say little of the whole job."""

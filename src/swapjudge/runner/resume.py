@@ -1,6 +1,6 @@
 """Squares a command's settings with what its run folder already holds."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from swapjudge.errors import SettingsError
 from swapjudge.report.settings import ReportSettings
@@ -11,8 +11,14 @@ from swapjudge.store.replies import holds_paid_calls
 
 
 def manifest_for(
-    folder: RunFolder, kind: str, judges: Sequence[JudgeRecord], settings: JobSettings
+    folder: RunFolder,
+    kind: str,
+    judges: Sequence[JudgeRecord],
+    settings: JobSettings,
+    *,
+    may_add_judges: bool,
 ) -> Manifest:
+    """Its judges are these very records, and any others that the folder has."""
     manifest = Manifest(
         kind=kind,
         judges=list(judges),
@@ -22,8 +28,8 @@ def manifest_for(
         report=settings.model_dump(mode="json", include=set(ReportSettings.model_fields)),
     )
     if folder.manifest.exists():
-        _inherit(manifest, Manifest.read(folder), folder, settings)
-    unpriced = [judge.name for judge in manifest.judges if judge.price is None]
+        _inherit(manifest, Manifest.read(folder), folder, settings, may_add_judges)
+    unpriced = [judge.name for judge in judges if judge.price is None]
     if manifest.budget is not None and unpriced:
         raise SettingsError(
             f"No price is known for {unpriced[0]}, so --budget cannot be kept. Give it as "
@@ -33,35 +39,57 @@ def manifest_for(
 
 
 def _inherit(
-    manifest: Manifest, stored: Manifest, folder: RunFolder, settings: JobSettings
+    manifest: Manifest, stored: Manifest, folder: RunFolder, settings: JobSettings, may_add: bool
 ) -> None:
     if manifest.budget is None:
         manifest.budget = stored.budget
-    for judge, earlier in zip(manifest.judges, stored.judges, strict=False):
+    partners = _partners(manifest.judges, stored.judges, may_add)
+    for number, judge in partners.items():
+        earlier = stored.judges[number]
         if earlier.price_given and not judge.price_given and judge.name == earlier.name:
             judge.price, judge.price_given = earlier.price, True
     # Until a reply has come or is on its way, anything may be put right, such as a misspelt model.
     if not holds_paid_calls(folder):
         return
-    if differences := _differences(manifest, stored, settings):
-        raise SettingsError(
-            f"{folder.path} holds calls that were asked for otherwise. What differs: "
-            f"{'; '.join(differences)}. Restore that to resume, or choose another --out."
-        )
-    for judge, earlier in zip(manifest.judges, stored.judges, strict=False):
-        judge.fingerprint = earlier.fingerprint
-    manifest.judges += stored.judges[len(manifest.judges) :]
+    if differences := _differences(manifest, stored, partners, settings):
+        raise asked_otherwise(folder, differences)
+    for number, judge in partners.items():
+        judge.fingerprint = stored.judges[number].fingerprint
+    # The journal knows a judge by its place, so each keeps that.
+    added = [judge for judge in manifest.judges if judge not in partners.values()]
+    manifest.judges = [partners.get(n, judge) for n, judge in enumerate(stored.judges)] + added
     manifest.seed, manifest.threshold = stored.seed, stored.threshold
     manifest.order, manifest.job = stored.order, stored.job
     if "min_consistency" not in settings.model_fields_set:
         manifest.report["min_consistency"] = stored.report["min_consistency"]
 
 
-def _differences(manifest: Manifest, stored: Manifest, settings: JobSettings) -> list[str]:
+def asked_otherwise(folder: RunFolder, differences: Iterable[str]) -> SettingsError:
+    return SettingsError(
+        f"{folder.path} holds calls that were asked for otherwise. What differs: "
+        f"{'; '.join(differences)}. Restore that to resume, or choose another --out."
+    )
+
+
+def _partners(
+    judges: Sequence[JudgeRecord], stored: Sequence[JudgeRecord], may_add: bool
+) -> dict[int, JudgeRecord]:
+    """The command's judge for each stored one's number. If none is the same, in their order."""
+    same = {
+        number: judge
+        for number, earlier in enumerate(stored)
+        for judge in judges
+        if may_add and not earlier.differences(judge)
+    }
+    return same or dict(enumerate(judges[: len(stored)]))
+
+
+def _differences(
+    manifest: Manifest, stored: Manifest, partners: dict[int, JudgeRecord], settings: JobSettings
+) -> list[str]:
     if stored.kind != manifest.kind:
         return [f"the command (was {stored.kind}, is {manifest.kind})"]
-    pairs = zip(stored.judges, manifest.judges, strict=False)
-    differences = [found for earlier, judge in pairs for found in earlier.differences(judge)]
+    found = [each for n, judge in partners.items() for each in stored.judges[n].differences(judge)]
     if settings.seed not in (None, stored.seed):
-        differences.append(f"the seed (was {stored.seed}, is {settings.seed})")
-    return differences
+        found.append(f"the seed (was {stored.seed}, is {settings.seed})")
+    return list(dict.fromkeys(found))

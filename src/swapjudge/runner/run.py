@@ -15,6 +15,7 @@ from swapjudge.runner.answers import JournalAnswers, calls_to_repeat
 from swapjudge.runner.driver import Driver
 from swapjudge.runner.estimate import estimate
 from swapjudge.runner.job import Job, S
+from swapjudge.runner.lanes import Lanes
 from swapjudge.runner.outputs import Outputs, Result
 from swapjudge.runner.process_limits import rare_collections
 from swapjudge.runner.progress import Progress
@@ -25,6 +26,7 @@ from swapjudge.runner.session import Session, check_batch_settings
 from swapjudge.setup.judge import Setup
 from swapjudge.setup.settings import JobSettings
 from swapjudge.store.folder import RunFolder
+from swapjudge.store.lines import LineStream
 from swapjudge.store.reuse import ReusableReplies
 from swapjudge.store.stored import open_run
 
@@ -75,7 +77,8 @@ def _opened(
     folder: RunFolder,
     staging: Path | None = None,
 ) -> Iterator[Session]:
-    manifest = manifest_for(folder, kind.kind, [setup.record for setup in setups], settings)
+    judges, may_add = [setup.record for setup in setups], kind.may_add_judges
+    manifest = manifest_for(folder, kind.kind, judges, settings, may_add_judges=may_add)
     progress = Progress(quiet=settings.quiet)
     for note in dict.fromkeys(note for setup in setups for note in setup.notes):
         progress.note(note)
@@ -83,7 +86,8 @@ def _opened(
         others = None
         if settings.reuse:
             others = ReusableReplies(stored, settings.reuse, verdicts_only=settings.retry_failed)
-        yield Session(stored, setups, settings, progress, others, is_dry_run=staging is not None)
+        numbered = {manifest.judges.index(setup.record): setup for setup in setups}
+        yield Session(stored, numbered, settings, progress, others, is_dry_run=staging is not None)
 
 
 def _send_job(
@@ -133,15 +137,16 @@ def _send_what_is_due(session: Session, job: Job[Any]) -> tuple[Stop | None, byt
     if stops and not all(sample):
         return stops[0], ended
     job.describe(progress, answers)
-    driver = Driver(job, answers, ended, progress)
+    lines = LineStream(job.stored.folder.results)
+    driver = (Lanes if job.lanes else Driver)(job, answers, ended, progress, lines)
 
     def flush() -> None:
-        driver.lines.flush()
+        lines.flush()
         if SkippedCalls.keep(manifest, driver.skipped):  # for a report on the running job
             with suppress(OSError):  # the journal tells of a full disk
                 manifest.write(job.stored.folder)
 
-    stop = session.send(driver.send, answers, flush) or driver.stop
+    stop = session.send(driver.send, answers, flush, len(job.lanes) or 1) or driver.stop
     SkippedCalls.keep(manifest, filter(answers.is_due, driver.skipped))
     return stop, replay_stored(job)
 

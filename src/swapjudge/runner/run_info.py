@@ -1,13 +1,14 @@
 """What a summary is told of a run besides its verdicts: the judge, the cost and the warnings."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import cast
 
 from swapjudge.prompts.spec import PromptSpec
 from swapjudge.report.cautions import served_changed
 from swapjudge.report.summary import Cost, RunInfo, Status
 from swapjudge.report.text import count, percent
+from swapjudge.store.ledger import JudgeTotals
 from swapjudge.store.stored import StoredRun
 
 _PROBLEMS_KEPT = 20
@@ -18,9 +19,10 @@ _GIVEN_UP = {
 }
 
 
-def run_info(stored: StoredRun, problems: Counter[str], *, knows_prompt: bool = True) -> RunInfo:
-    manifest, ledger = stored.manifest, stored.ledger
-    totals = ledger.judges[0]
+def run_info(
+    stored: StoredRun, problems: Counter[str], judge: int = 0, *, knows_prompt: bool = True
+) -> RunInfo:
+    manifest, totals = stored.manifest, stored.ledger.judges[judge]
     parameters = totals.judge.parameters if totals.parameters is None else totals.parameters
     return RunInfo(
         status=cast(Status, manifest.status),
@@ -34,9 +36,9 @@ def run_info(stored: StoredRun, problems: Counter[str], *, knows_prompt: bool = 
         served_models={
             model: calls for model, calls in sorted(totals.served.items(), key=str) if model
         },
-        cost=_cost(stored),
+        cost=cost_of(stored),
         problems=dict(sorted(problems.items(), key=lambda p: (-p[1], p[0]))[:_PROBLEMS_KEPT]),
-        warnings=list(_warnings(stored)),
+        warnings=list(_warnings(stored, totals)),
     )
 
 
@@ -52,16 +54,20 @@ def _criteria(prompt: PromptSpec) -> str | None:
     return " ".join(own) or None
 
 
-def _cost(stored: StoredRun) -> Cost:
-    ledger = stored.ledger
-    usages = [totals.usage for totals in ledger.judges]
-    priced = all(totals.judge.price or totals.usd for totals in ledger.judges)
+def cost_of(stored: StoredRun, judges: Collection[int] | None = None) -> Cost:
+    """Of the whole folder, or of some of its judges. What is unconfirmed is known only in all."""
+    ledger, is_whole = stored.ledger, judges is None
+    numbers = range(len(ledger.judges)) if judges is None else judges
+    paid = [ledger.judges[number] for number in numbers]
+    usages = [totals.usage for totals in paid]
+    asked = [totals for totals in paid if totals.replies] or paid
+    priced = all(totals.judge.price or totals.usd for totals in asked)
     return Cost(
-        usd=round(ledger.usd, 10) if priced else None,
-        unconfirmed_usd=round(ledger.unconfirmed_usd, 10),
-        budget_usd=stored.manifest.budget,
-        calls=ledger.replies,
-        reused=ledger.reused_replies,
+        usd=round(sum(totals.usd for totals in paid), 10) if priced else None,
+        unconfirmed_usd=round(ledger.unconfirmed_usd, 10) * is_whole,
+        budget_usd=stored.manifest.budget if is_whole else None,
+        calls=sum(totals.replies for totals in paid),
+        reused=sum(ledger.reused[number].replies for number in numbers if number in ledger.reused),
         input_tokens=sum(usage.input for usage in usages),
         output_tokens=sum(usage.output for usage in usages),
         cache_read_tokens=sum(usage.cache_read for usage in usages),
@@ -70,7 +76,7 @@ def _cost(stored: StoredRun) -> Cost:
     )
 
 
-def _warnings(stored: StoredRun) -> Iterator[str]:
+def _warnings(stored: StoredRun, main: JudgeTotals) -> Iterator[str]:
     manifest, ledger = stored.manifest, stored.ledger
     if damaged := ledger.damaged_lines:
         yield (
@@ -84,8 +90,9 @@ def _warnings(stored: StoredRun) -> Iterator[str]:
         )
     if manifest.report["min_consistency"] != manifest.threshold:
         yield f"The consistency threshold was {percent(manifest.threshold)} when this run began."
-    for totals in ledger.judges[1:]:  # the summary itself has the first judge's
-        if len(served := sorted(filter(None, totals.served))) > 1:
+    for totals in ledger.judges:
+        served = sorted(filter(None, totals.served))
+        if len(served) > 1 and totals is not main:  # the summary itself has the main judge's
             yield served_changed(served, totals.judge.name)
     for totals in ledger.judges:
         for words in sorted(_GIVEN_UP.keys() & totals.concessions):

@@ -9,7 +9,7 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import AsyncExitStack, contextmanager, suppress
 from typing import Any
 
@@ -19,7 +19,9 @@ from swapjudge.cancelling import is_cancelled
 from swapjudge.engine.contract import GRACE, Stop
 from swapjudge.runner.recorder import JournalRecorder
 
-Work = Callable[[Sequence[JournalRecorder]], Awaitable[None]]
+Recorders = Mapping[int, JournalRecorder]
+"""By each judge's number."""
+Work = Callable[[Recorders], Awaitable[None]]
 
 _POLL = 0.25
 _TICK = 0.7  # what a power cut may cost; each tick holds up the calls for some milliseconds
@@ -37,7 +39,7 @@ else:
 class SendThread:
     """Runs `work` on its own event loop, until it ends, time is up or an interrupt comes."""
 
-    def __init__(self, recorders: Callable[[], Sequence[JournalRecorder]], work: Work) -> None:
+    def __init__(self, recorders: Callable[[], Recorders], work: Work) -> None:
         self._make_recorders = recorders
         self._work = work
         self._recorders: Sequence[JournalRecorder] = ()
@@ -61,8 +63,9 @@ class SendThread:
                 raise
         if self._error:
             raise self._error
-        stops = (recorder.transport.stopped for recorder in self._recorders)
-        return _INTERRUPTED if interrupts else next(filter(None, stops), self._stop)
+        stops = filter(None, (recorder.transport.stopped for recorder in self._recorders))
+        stop = max(stops, key=lambda stop: stop.needs_change, default=self._stop)
+        return _INTERRUPTED if interrupts else stop
 
     def _attend(
         self,
@@ -102,12 +105,13 @@ class SendThread:
         self._task = asyncio.current_task()
         self._started.set()
         asyncio.get_running_loop().set_exception_handler(_report_unless_reset)
-        self._recorders = self._make_recorders()
+        recorders = self._make_recorders()
+        self._recorders = list(recorders.values())
         async with AsyncExitStack() as stack:
             for recorder in self._recorders:
                 await stack.enter_async_context(recorder.transport.open())
             self._is_open = True
-            await self._work(self._recorders)
+            await self._work(recorders)
 
     def _request(self, stop: Stop, grace: float) -> None:
         self._started.wait()

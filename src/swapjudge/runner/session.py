@@ -1,12 +1,12 @@
 """One command's way to its judges: their transports, limits and budget, joined to the journal."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 from swapjudge.calls import Quota
 from swapjudge.engine.batch.contract import CANCELLED
-from swapjudge.engine.budget import Budget
+from swapjudge.engine.budget import Budget, OnlineShare
 from swapjudge.engine.contract import Limits, Stop
 from swapjudge.engine.engine import Engine
 from swapjudge.engine.pace import Pace
@@ -34,17 +34,20 @@ class Session:
     """A run folder that a command has opened, with that command's judges and settings."""
 
     stored: StoredRun
-    setups: Sequence[Setup]
+    setups: Mapping[int, Setup]
+    """By each judge's number in the folder."""
     settings: JobSettings
     progress: Progress
     others: ReusableReplies | None = None
     is_dry_run: bool = False
 
-    def send(self, work: Work, answers: JournalAnswers, flush: Callable[[], None]) -> Stop | None:
+    def send(
+        self, work: Work, answers: JournalAnswers, flush: Callable[[], None], lanes: int = 1
+    ) -> Stop | None:
         """Run `work` with a recorder for each judge. `flush` is called about every second."""
         folder, ledger, progress = self.stored.folder, self.stored.ledger, self.progress
         journal = Journal(folder.journal)
-        thread = SendThread(partial(self._recorders, journal, answers), work)
+        thread = SendThread(partial(self._recorders, journal, answers, lanes), work)
         progress.log(f"Started with {progress.done:,} of {progress.total:,} {progress.unit} done.")
         try:
             with progress.shown(folder) as show, answers.reusing(self.others, journal.keep):
@@ -73,17 +76,23 @@ class Session:
         shown = ", ".join(names[:3]) + (", ..." if len(names) > 3 else "")
         return f"Open batches ({shown}) hold {count(len(batches.by_key), 'call')}."
 
-    def _recorders(self, journal: Journal, answers: JournalAnswers) -> list[JournalRecorder]:
-        ledger, settings = self.stored.ledger, self.settings
+    def _recorders(
+        self, journal: Journal, answers: JournalAnswers, lanes: int
+    ) -> dict[int, JournalRecorder]:
+        ledger = self.stored.ledger
         budget = Budget(
             self.stored.manifest.budget, ledger.usd + ledger.unconfirmed_usd, ledger.usd
         )
         paces: dict[Hashable, Pace] = {}
-        recorders: list[JournalRecorder] = []
-        for index, setup in enumerate(self.setups):
+        recorders: dict[int, JournalRecorder] = {}
+        for index, setup in self.setups.items():
+            settings = setup.settings or self.settings
             judges, is_proven = setup.connect(), ledger.judges[index].verdicts > 0
             limits = self._limits(setup, judges)
-            engine = partial(Engine, judges, limits, budget, proven=is_proven, shared=paces)
+            share = OnlineShare(budget, index, lanes)
+            engine = partial(
+                Engine, judges, limits, budget, proven=is_proven, shared=paces, share=share
+            )
             parts = (index, setup, answers, ledger, journal, self.progress, budget)
             has_open = any(batch.judge == index for batch in ledger.batches.by_tag.values())
             if setup.has_batches and (settings.batch or settings.cancel_batches or has_open):
@@ -96,16 +105,16 @@ class Session:
                 recorder.transport = recorder.transport_for(
                     setup, settings, engine(recorder), folder
                 )
-                recorders.append(recorder)
+                recorders[index] = recorder
                 continue
-            recorders.append(online := JournalRecorder(*parts))
+            recorders[index] = online = JournalRecorder(*parts)
             online.transport = engine(online)
             if settings.cancel_batches:
                 online.transport.stop(CANCELLED, 0)
         return recorders
 
     def _limits(self, setup: Setup, judges: Sequence[Judge]) -> Limits:
-        settings, first = self.settings, setup.concurrency
+        settings, first = setup.settings or self.settings, setup.concurrency
         if isinstance(judges[0], ClusterJudge) and not settings.concurrency:
             first *= judges[0].workers
         most = (
@@ -127,12 +136,13 @@ class Session:
 
 
 def check_batch_settings(setups: Sequence[Setup], settings: JobSettings) -> None:
-    in_batches = settings.batch or settings.cancel_batches
+    own = [setup.settings or settings for setup in setups]
+    in_batches = settings.cancel_batches or any(each.batch for each in own)
     if settings.no_wait and not in_batches:
         raise SettingsError("--no-wait goes with --batch or --cancel-batches.")
     if in_batches and not any(setup.has_batches for setup in setups):
         raise SettingsError(
             f"Batches need an openai/ or anthropic/ judge, and this is {setups[0].record.name}."
         )
-    if settings.batch and len(set(settings.base_url)) > 1:
+    if any(each.batch and len(set(each.base_url)) > 1 for each in own):
         raise SettingsError("--batch takes one --base-url.")

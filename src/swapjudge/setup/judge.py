@@ -48,6 +48,8 @@ class Setup:
     has_batches: bool = False
     notes: tuple[str, ...] = ()
     """What the user should know about the settings, such as one that has no effect."""
+    settings: JobSettings | None = None
+    """Its own limits, in place of the command's, where several judges are asked side by side."""
 
 
 def set_up(settings: JobSettings, default_prompt: str | None = None) -> Setup:
@@ -73,8 +75,16 @@ def _of_any_kind(settings: JobSettings, default_prompt: str | None) -> Setup:
     return _hosted(provider, model, settings, default_prompt or "default")
 
 
+def unusable_settings(judge: object) -> tuple[str, ...]:
+    """Those that a judge of this kind refuses."""
+    if not isinstance(judge, str):
+        return (*_HTTP_ONLY, *_PROMPTING, "budget")
+    is_local = judge.strip().partition("/")[0].lower() == "local"
+    return _HTTP_ONLY if is_local else ("ray", "ray_cpus")
+
+
 def _function(function: Callable[..., Any], settings: JobSettings) -> Setup:
-    _refuse(settings, (*_HTTP_ONLY, *_PROMPTING, "budget"), "a function as the judge")
+    _refuse(settings, unusable_settings(function), "a function as the judge")
     name = settings.judge_name or getattr(function, "__name__", "<lambda>")
     if name == "<lambda>":
         raise SettingsError(

@@ -2,6 +2,7 @@
 
 import platform
 from importlib.metadata import version
+from operator import not_
 from typing import Any, Self, TypeVar
 
 import orjson
@@ -23,6 +24,8 @@ class JudgeRecord(BaseModel):
     """One judge as run.json keeps it: what decides its replies, and what they cost."""
 
     name: str
+    alias: str | None = Field(default=None, exclude_if=not_)
+    """Tells apart judges that differ only in their server."""
     prompt: PromptSpec
     requested: dict[str, Any] = {}
     """The parameters that the user chose."""
@@ -46,6 +49,9 @@ class JudgeRecord(BaseModel):
             return self.price.halved()
         return self.listed_batch_price or self.price
 
+    def with_alias(self, alias: str) -> Self:
+        return type(self)(**dict(self) | {"alias": alias, "fingerprint": ""})
+
     def differences(self, other: Self) -> list[str]:
         """What would make `other` reply differently."""
         before, now = self._deciding(), other._deciding()
@@ -58,7 +64,8 @@ class JudgeRecord(BaseModel):
     def _deciding(self) -> dict[str, Any]:
         wording = {f"the prompt's {name}": part for name, part in self.prompt.wording().items()}
         parameters = {f"parameter {name}": value for name, value in self.requested.items()}
-        return {"the judge": self.name, **parameters, **wording}
+        alias = {"the name that tells its server apart": self.alias} if self.alias else {}
+        return {"the judge": self.name, **alias, **parameters, **wording}
 
 
 def _difference(name: str, before: object, now: object) -> str:

@@ -29,6 +29,7 @@ class PairItems:
     def __init__(self, stored: StoredRun, table: PairTable, judge: int = 0) -> None:
         self.stored = stored
         self.table = table
+        self.judge = judge
         self.totals = stored.ledger.judges[judge]
         self._salt = self.totals.judge.fingerprint.encode()
         self._prompt = self.totals.prompt
@@ -148,22 +149,31 @@ def coded(values: Sequence[T]) -> tuple[list[T], Ints]:
 
 def result_of(items: PairItems, row: int, **own: str | None) -> dict[str, Any]:
     """A pair's line in results.jsonl. `own` are further fields of the job's."""
-    orders = items.planned(row)
-    table, calls = items.table, items.stored.ledger.states
+    return line_of(items, row, passes_of(items, row)[1], **own)
+
+
+def passes_of(items: PairItems, row: int) -> tuple[tuple[Pass, Pass], dict[str, Any]]:
+    """Where each order stands, and the judge's part of the pair's line."""
+    orders, calls = items.planned(row), items.stored.ledger.states
     states, passes = [Pass.UNPLANNED] * 2, []
     for order, key in zip(orders, items.keys(row, orders), strict=True):
         states[order], described = _pass_line(order, calls.get(key))
         passes.append(described | {"key": key.hex()})
-    outcome, winner = ("identical", "tie") if table.identical[row] else _decided(*states)
+    outcome, winner = ("identical", "tie") if items.table.identical[row] else decided(*states)
+    return (states[0], states[1]), {"outcome": outcome, "winner": winner, "passes": passes}
+
+
+def line_of(
+    items: PairItems, row: int, verdict: dict[str, Any], **own: str | None
+) -> dict[str, Any]:
+    table = items.table
     result = {
         "id": table.ids[row],
         "prompt_id": table.prompt_ids[row],
         "model_a": table.models_a[row],
         "model_b": table.models_b[row],
         "stratum": table.strata[row],
-        "outcome": outcome,
-        "winner": winner,
-        "passes": passes,
+        **verdict,
         "label": table.labels[row],
         "flagged": bool(table.flagged[row]),
         **own,
@@ -195,7 +205,7 @@ def _pass_line(order: int, state: Verdict | Failure | None) -> tuple[Pass, dict[
 
 
 @cache
-def _decided(ab: Pass, ba: Pass) -> tuple[str, str | None]:
+def decided(ab: Pass, ba: Pass) -> tuple[str, str | None]:
     return outcome_of(ab, ba).name.lower(), winner_of(ab, ba)
 
 

@@ -1,28 +1,36 @@
 """`swapjudge run`: judge every pair."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
+from itertools import groupby
 from typing import Self
 
+import numpy as np
 from pydantic import BaseModel
 
+from swapjudge.calls import Question
 from swapjudge.engine.contract import Stop
 from swapjudge.errors import SettingsError
 from swapjudge.evidence import Evidence
-from swapjudge.flows import Answers, Ask, Flow
+from swapjudge.flows import Answers, Ask, Flow, one_round
 from swapjudge.inputs.rows import Source
 from swapjudge.jobs.common.answer_faults import AnswerWarnings
 from swapjudge.jobs.common.browse import browser_of_panels
 from swapjudge.jobs.common.groups import check_groups, groups_part
 from swapjudge.jobs.common.pair_input import read_input, refuse_gates_on_arbitrary_sides
-from swapjudge.jobs.common.pair_items import problems_of, with_markup
+from swapjudge.jobs.common.pair_items import PairItems, problems_of, result_of, with_markup
 from swapjudge.jobs.common.pair_job import AGREEING, DISAGREEING, PairJob, PairResults
+from swapjudge.jobs.common.panel import Member, Panel
 from swapjudge.jobs.common.people import adopt_labels, people_part
 from swapjudge.jobs.common.schedule import assign_orders
 from swapjudge.jobs.compare.consistency_watch import ConsistencyWatch
 from swapjudge.jobs.compare.looks import StopRule
+from swapjudge.jobs.compare.panel.findings import PanelFindings
+from swapjudge.jobs.compare.panel.lines import joint_line, verdicts_in
+from swapjudge.jobs.compare.panel.setup import set_up_panel
+from swapjudge.jobs.compare.panel.voters import Voters, adopt_voters, title_of
 from swapjudge.jobs.compare.sample import Sample
 from swapjudge.jobs.compare.saved_calibration import adopt_calibration
 from swapjudge.jobs.compare.settings import RunSettings
@@ -30,12 +38,15 @@ from swapjudge.jobs.compare.until_clear import LookByLook
 from swapjudge.report.early_stop import Stopping
 from swapjudge.report.settings import ReportSettings
 from swapjudge.report.summarize import summarize
-from swapjudge.report.summary import Summary
+from swapjudge.report.summary import Calibration, RunInfo, Summary
 from swapjudge.report.text import count, percent
 from swapjudge.runner.job import Findings, Outlook, ResultLine
 from swapjudge.runner.progress import Progress
 from swapjudge.runner.run_info import run_info
 from swapjudge.runner.session import Session
+from swapjudge.setup.judge import Setup
+from swapjudge.stats.majority import majority
+from swapjudge.stats.scores import judged
 from swapjudge.stats.sequential import FIRST_LOOK
 from swapjudge.store.reuse import OtherRun
 from swapjudge.store.stored import StoredRun
@@ -53,6 +64,7 @@ class CompareJob(PairJob[Summary]):
     """Judges the input's pairs, or those in its `Scope`, and gives each matchup's win rate."""
 
     kind = "run"
+    may_add_judges = True
     knows_prompt = True
     """Whether run.json holds the prompt that the judge was really given."""
 
@@ -61,13 +73,26 @@ class CompareJob(PairJob[Summary]):
         size = self._scope.sample
         self._sample = Sample.of(table, size, stored.manifest.seed) if size else None
         super().__init__(stored, self._sample.table if self._sample else table)
-        adopt_labels(stored, self.pairs.table)
+        table = self.pairs.table
+        adopt_labels(stored, table)
+        voters = Voters.of(stored.manifest)
+        self._items = {v.judge: self.pairs_type(stored, table, v.judge) for v in voters}
+        self._asked = [(voter, self._items[voter.judge]) for voter in voters]
+        self.pairs = self._asked[0][1]
+        if len(voters) > 1:
+            self.unit, self.lanes = "judgment", list(self._items)
+
+    @classmethod
+    def judges(cls, settings: RunSettings) -> list[Setup]:
+        is_plain = not (settings.judges or settings.criterion)
+        return super().judges(settings) if is_plain else set_up_panel(settings)
 
     @classmethod
     def from_input(cls, session: Session, sources: Sequence[Source], settings: RunSettings) -> Self:
         stored, note = session.stored, session.progress.note
         _check(settings)
         manifest = stored.manifest
+        adopt_voters(session)
         adopt_calibration(manifest)
         table = read_input(stored, sources, settings, note)
         check_groups(stored, table, settings)
@@ -83,7 +108,8 @@ class CompareJob(PairJob[Summary]):
         if scope != Scope():
             manifest.format = 2  # release 0.1 would take it for a run that was cut short
         job = cls(stored, table)
-        job.limit, job.may_stop_early = settings.limit, settings.check and not job._looking
+        job.limit = settings.limit and settings.limit * len(job._items)
+        job.may_stop_early = settings.check and not (job._looking or job.lanes)
         if job._sample:
             job._sample.refuse_gates_on_missing_matchups(settings)
         if job._looking:
@@ -108,15 +134,54 @@ class CompareJob(PairJob[Summary]):
         return self.pairs.evidence(self.sequence), None
 
     @cached_property
+    def panels(self) -> list[Panel]:
+        panels = []
+        for criterion, asked in groupby(self._asked, key=lambda one: one[0].criterion):
+            members = [
+                Member(voter.name, items, self._evidence_of(items)) for voter, items in asked
+            ]
+            panels.append(Panel(criterion, members, majority([m.evidence for m in members])))
+        return panels
+
+    def _evidence_of(self, items: PairItems) -> Evidence:
+        return self._figures[0] if items is self.pairs else items.evidence(self.sequence)
+
+    @cached_property
     def evidence(self) -> Evidence:
-        return self._figures[0]
+        """Of the first criterion."""
+        return self.panels[0].evidence
+
+    @property
+    def has_result(self) -> bool:
+        members = (member for panel in self.panels for member in panel.members)
+        return super().has_result or any(judged(member.evidence).any() for member in members)
 
     def flows(self) -> Iterable[Flow]:
-        return [self._looking.flow(self.limit)] if self._looking else super().flows()
+        if self._looking:
+            return [self._looking.flow(self.limit)]
+        return (
+            one_round(Ask(judge, row, items.planned(row)))
+            for row in map(int, self.sequence)
+            for judge, items in self._items.items()
+        )
+
+    def keys(self, ask: Ask) -> list[bytes]:
+        return self._items[ask.judge].keys(ask.row, ask.orders)
+
+    def questions(self, ask: Ask) -> list[Question]:
+        return self._items[ask.judge].questions(ask.row, ask.orders)
+
+    def lane_name(self, judge: int) -> str:
+        return next(title_of(voter) for voter, _ in self._asked if voter.judge == judge)
+
+    def _line(self, row: int) -> ResultLine:
+        return joint_line(self._asked, row) if self.lanes else result_of(self.pairs, row)
 
     def result(self, ask: Ask) -> ResultLine | None:
-        line = super().result(ask)
-        return line if line and (not self._looking or self._looking.is_news(ask.row)) else None
+        line = self._line(ask.row)
+        if line["outcome"] == "pending" or (self._looking and not self._looking.is_news(ask.row)):
+            return None
+        return line
 
     def describe(self, progress: Progress, answers: Answers) -> None:
         if self._looking:
@@ -134,7 +199,8 @@ class CompareJob(PairJob[Summary]):
         return self._looking.outlook() if self._looking else None
 
     def pair_results(self) -> PairResults:
-        results = super().pair_results()
+        outcomes = np.max([panel.evidence.outcomes for panel in self.panels], axis=0)
+        results = PairResults(outcomes, self._line)
         is_decided = self.stored.manifest.status == "decided"
         return results._replace(pending="not needed by --until-clear") if is_decided else results
 
@@ -143,7 +209,8 @@ class CompareJob(PairJob[Summary]):
         return ConsistencyWatch(self.stored.manifest.report["min_consistency"])
 
     def observe(self, ask: Ask, line: ResultLine, progress: Progress) -> Stop | None:
-        super().observe(ask, line, progress)
+        for verdict in verdicts_in(line) if self.lanes else (line,):
+            super().observe(ask, verdict, progress)
         if self._looking:
             progress.done = min(progress.done + 1, progress.total)
         if not self.may_stop_early or line["outcome"] not in (*AGREEING, *DISAGREEING):
@@ -157,30 +224,45 @@ class CompareJob(PairJob[Summary]):
         return Stop("inconsistent", reason)
 
     def findings(self) -> Findings[Summary]:
-        manifest, pairs, evidence = self.stored.manifest, self.pairs, self.evidence
+        manifest, sample = self.stored.manifest, self._sample
         refuse_gates_on_arbitrary_sides(manifest)
         saved = adopt_calibration(manifest)
         settings = ReportSettings.model_validate(manifest.report)
-        info = run_info(self.stored, problems_of(pairs, evidence), knows_prompt=self.knows_prompt)
+        problems = problems_of(self.pairs, self._figures[0])
+        info = run_info(self.stored, problems, self.pairs.judge, knows_prompt=self.knows_prompt)
         faults = manifest.state(AnswerWarnings).answer_warnings
-        if sample := self._sample:
+        if sample:
             sample.refuse_gates_on_missing_matchups(settings)
         info = replace(
             info, warnings=[*info.warnings, *faults, *(sample.warnings() if sample else ())]
         )
-        measured = with_markup(evidence, pairs) if settings.style_control else evidence
-        plain = partial(
-            summarize,
-            measured,
-            info,
-            settings,
-            saved,
-            stopping=self._figures[1],
-            sampled_from=sample.drawn_from if sample else None,
-        )
-        people, groups = people_part(self.panels[0]), groups_part(self.panels[0], settings)
-        browser = browser_of_panels(self.panels)
-        return Findings(lambda: groups(people(plain())), self.has_result, browser)
+        drawn = sample.drawn_from if sample else None
+        if self.lanes and saved:
+            raise SettingsError("--calibration takes one judge and one criterion.")
+        if self.lanes:
+            summarizer = PanelFindings(self.panels, info, settings, drawn).summarizer()
+        else:
+            summarizer = self._summarizer(info, settings, saved, drawn)
+        return Findings(summarizer, self.has_result, browser_of_panels(self.panels))
+
+    def _summarizer(
+        self, info: RunInfo, settings: ReportSettings, saved: Calibration | None, drawn: int | None
+    ) -> Callable[[], Summary]:
+        (panel,), stopping = self.panels, self._figures[1]
+        evidence, criterion = panel.evidence, panel.criterion
+        if settings.style_control:
+            evidence = with_markup(evidence, self.pairs)
+        people, groups = people_part(panel), groups_part(panel, settings)
+
+        def summary() -> Summary:
+            plain = summarize(
+                evidence, info, settings, saved, stopping=stopping, sampled_from=drawn
+            )
+            found = groups(people(plain))
+            named = [found.model_copy(update={"criterion": criterion})] if criterion else []
+            return found.model_copy(update={"by_criterion": named})
+
+        return summary
 
 
 def _check(settings: RunSettings) -> None:

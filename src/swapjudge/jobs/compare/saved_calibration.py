@@ -5,6 +5,7 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from swapjudge.errors import SettingsError
+from swapjudge.jobs.compare.panel.voters import Voters
 from swapjudge.report.calibration import check_calibration
 from swapjudge.report.summary import Calibration
 from swapjudge.store.folder import RunFolder
@@ -23,7 +24,8 @@ def adopt_calibration(manifest: Manifest) -> Calibration | None:
     source, saved = str(manifest.report.pop("calibration", None) or ""), _stored(manifest)
     # The same command must still resume once the other folder is gone.
     if source and (source != saved.calibration_from or _summary_of(source).exists()):
-        curve = check_calibration(_read(_summary_of(source)), manifest.judges[0].fingerprint)
+        judge = manifest.judges[Voters.of(manifest)[0].judge]
+        curve = check_calibration(_read(_summary_of(source)), judge.fingerprint)
         manifest.keep(saved := _Holder(calibration=curve, calibration_from=source))
     return saved.calibration
 

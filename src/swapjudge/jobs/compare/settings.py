@@ -1,5 +1,11 @@
 """The settings of `swapjudge run`."""
 
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator
+
+from swapjudge.errors import SettingsError
 from swapjudge.fields import Positive, Settings, setting
 from swapjudge.jobs.common.pair_input import InputSettings
 from swapjudge.setup.settings import JobSettings
@@ -33,8 +39,43 @@ class SampleSettings(Settings):
     )
 
 
+def _judges(value: object) -> list[Any]:
+    """Raises SettingsError, since the message for a ValueError would repeat any header."""
+    entries = list(value) if isinstance(value, list | tuple) else [value]
+    if not all(isinstance(entry, str | Mapping) or callable(entry) for entry in entries):
+        raise SettingsError("--judges takes SPEC,SPEC, or in --config a [[judges]] for each.")
+    parts = (entry.split(",") if isinstance(entry, str) else [entry] for entry in entries)
+    return [one for part in parts for one in part if not isinstance(one, str) or one.strip()]
+
+
+def _criteria(value: object) -> object:
+    items = [value] if isinstance(value, str) else value
+    if isinstance(items, Mapping):
+        items = [f"{name}={text}" for name, text in items.items()]
+    if not isinstance(items, list | tuple):
+        return value
+    named: dict[str, str] = {}
+    for item in items:
+        name, _, text = (part.strip() for part in str(item).partition("="))
+        if not (name and text):
+            raise ValueError("write each as NAME=TEXT or NAME=FILE, as in tone='Prefer polite.'")
+        if name.casefold() in map(str.casefold, named):
+            raise ValueError(f"two criteria are called {name!r}")
+        named[name] = text
+    return named
+
+
 class PanelSettings(Settings):
-    pass
+    judges: Annotated[list[Any], BeforeValidator(_judges)] = setting(
+        [],
+        "Several judges, in place of --judge: each one's figures, and their majority. In "
+        "--config, a [[judges]] table gives one its own settings.",
+        "SPEC,SPEC",
+        repr=False,
+    )
+    criterion: Annotated[dict[str, str], BeforeValidator(_criteria)] = setting(
+        {}, "In place of --criteria, and repeatable: a win rate for each.", "NAME=TEXT|FILE"
+    )
 
 
 class RunSettings(SampleSettings, PanelSettings, JobSettings, InputSettings):

@@ -1,43 +1,36 @@
 """`swapjudge import`: judgments recorded elsewhere become a run folder."""
 
 import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import closing
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
-import orjson
 from pydantic import BaseModel
 
-from swapjudge.cancelling import check_cancelled
 from swapjudge.errors import SettingsError
 from swapjudge.fields import Assignments, Names, Settings, setting
 from swapjudge.inputs.labels import LabelMapSetting
 from swapjudge.inputs.rows import Source, source_name
 from swapjudge.jobs.common.pair_input import Sides, refuse_gates_on_arbitrary_sides
-from swapjudge.jobs.common.pair_items import PairItems
 from swapjudge.jobs.compare.job import CompareJob
+from swapjudge.jobs.compare.panel.voters import Voter, Voters
 from swapjudge.jobs.compare.saved_calibration import adopt_calibration
-from swapjudge.jobs.imported.judgments.judgment import Judgment
 from swapjudge.jobs.imported.judgments.read import Judgments
-from swapjudge.jobs.imported.order import order_of
 from swapjudge.jobs.imported.replies import ImportedReplies
-from swapjudge.pairs import content_id, digest
+from swapjudge.jobs.imported.stored import ImportedPairs, store_import
+from swapjudge.pairs import content_id
 from swapjudge.prompts.recognise import reading_only
 from swapjudge.prompts.spec import PromptSpec, load_prompt
 from swapjudge.report.settings import ReportSettings
 from swapjudge.report.summary import Summary
+from swapjudge.report.text import names
 from swapjudge.runner.outputs import Outputs, Result
 from swapjudge.runner.progress import Progress
 from swapjudge.runner.run import locked_folder
-from swapjudge.store.folder import RunFolder, replacing
-from swapjudge.store.ledger import Ledger
+from swapjudge.store.folder import RunFolder
 from swapjudge.store.manifest import JudgeRecord, Manifest
-from swapjudge.store.records import JournalLine
 from swapjudge.store.replies import reply_texts
-from swapjudge.store.stored import StoredRun, open_run
-from swapjudge.store.table import Orders, PairTable
-from swapjudge.store.texts import Texts
+from swapjudge.store.stored import open_run
 
 
 class ImportInput(Settings):
@@ -82,14 +75,6 @@ class ImportOrigin(BaseModel):
     numbered_rows: bool = False
 
 
-class ImportedPairs(PairItems):
-    """An imported call is known by its pair and order, since its texts may be missing."""
-
-    def keys(self, row: int, orders: Orders) -> list[bytes]:
-        pair = self.table.ids[row], self.table.models_a[row], self.table.models_b[row]
-        return [digest(orjson.dumps((*pair, order))) for order in orders]
-
-
 class ImportJob(CompareJob):
     """Reports on judgments made elsewhere, as on a run. It has no judge to send calls to."""
 
@@ -112,14 +97,22 @@ def import_judgments(sources: Sequence[Source], settings: ImportSettings) -> Res
                 labels=settings.label_map,
                 note=note,
             )
-            replies = ImportedReplies(judgments, given, note, recorded=settings.recorded_verdicts)
-            manifest = _manifest(sources, judgments, replies.prompt.spec, settings)
+            recorded = settings.recorded_verdicts
+            replies = {
+                judge: ImportedReplies(buffer, given, _naming(judge, note), recorded=recorded)
+                for judge, buffer in judgments.by_judge.items()
+            }
+            manifest = _manifest(sources, judgments, replies, settings)
             manifest.keep(Sides(sides_by_name=judgments.sides_by_name))
             refuse_gates_on_arbitrary_sides(manifest)
             adopt_calibration(manifest)
-            table = _store(folder, manifest, judgments, replies, earlier, settings.order)
+            table = store_import(folder, manifest, judgments, replies, earlier, settings.order)
         with open_run(folder, manifest) as stored:
             return Outputs(ImportJob(stored, table)).write()
+
+
+def _naming(judge: str | None, note: Callable[[str], None]) -> Callable[[str], None]:
+    return (lambda text: note(f"{judge}: {text}")) if judge else note
 
 
 def _given_prompt(settings: ImportSettings) -> PromptSpec | None:
@@ -132,7 +125,10 @@ def _given_prompt(settings: ImportSettings) -> PromptSpec | None:
 
 
 def _manifest(
-    sources: Sequence[Source], judgments: Judgments, prompt: PromptSpec, settings: ImportSettings
+    sources: Sequence[Source],
+    judgments: Judgments,
+    replies: Mapping[str | None, ImportedReplies],
+    settings: ImportSettings,
 ) -> Manifest:
     judges = sorted(judgments.judges)
     named = judges[0] if len(judges) == 1 else f"{len(judges):,} judges" if judges else "imported"
@@ -141,17 +137,26 @@ def _manifest(
         where=sorted(settings.where),
         numbered_rows=judgments.buffer.anonymous > 0,
     ).model_dump()
-    # The real prompt is unknown, so no other import may pass for the same judge.
-    name = settings.judge or named
-    judge = JudgeRecord(name=name, prompt=prompt, max_tokens=0, fingerprint=content_id(name, job))
-    return Manifest(
+    if settings.judge and len(replies) > 1:
+        raise SettingsError(
+            f"--judge names one judge, and the input has {names(judges)}. Keep one with "
+            "--where judge=NAME, or leave --judge out to compare them."
+        )
+    prompts = {judge or settings.judge or named: its.prompt.spec for judge, its in replies.items()}
+    manifest = Manifest(
         kind=ImportJob.kind,
-        judges=[judge],
+        judges=[
+            # The real prompt is unknown, so no other import may pass for the same judge.
+            JudgeRecord(name=name, prompt=prompt, max_tokens=0, fingerprint=content_id(name, job))
+            for name, prompt in prompts.items()
+        ],
         threshold=settings.min_consistency,
         report=settings.model_dump(mode="json", include=set(ReportSettings.model_fields)),
         job=job,
         status="complete",
     )
+    Voters.keep(manifest, (Voter(judge=n, name=name) for n, name in enumerate(prompts)))
+    return manifest
 
 
 def _earlier_calls(folder: RunFolder) -> set[str]:
@@ -160,48 +165,3 @@ def _earlier_calls(folder: RunFolder) -> set[str]:
     if (kind := Manifest.read(folder).kind) != ImportJob.kind:
         raise SettingsError(f"{folder.path} was made by `swapjudge {kind}`. Choose another --out.")
     return {content_id(key, text) for key, text in reply_texts(folder)}
-
-
-def _store(
-    folder: RunFolder,
-    manifest: Manifest,
-    judgments: Judgments,
-    replies: ImportedReplies,
-    earlier: set[str],
-    order: Literal["auto", "random", "fixed"],
-) -> PairTable:
-    """An earlier import is replaced only if none of its replies is lost by that."""
-    table, layout, unknown = PairTable(), judgments.buffer.layout, 0
-    with closing(Texts(folder.inputs)) as texts:
-        items = ImportedPairs(StoredRun(folder, manifest, texts, Ledger(manifest.judges)), table)
-        with replacing(folder.journal) as journal:
-            for judgment in judgments:
-                check_cancelled()
-                unknown += not judgment.order_known
-                for record in _add(judgment, items, replies):
-                    journal.write(orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE))
-                    if earlier:
-                        earlier.discard(content_id(record["key"], record.get("text")))
-            replies.finish(layout)
-            if earlier:
-                raise SettingsError(
-                    f"{folder.path} holds another import: {len(earlier):,} of its replies are not "
-                    "in this one. Choose another --out, or delete that folder."
-                )
-            manifest.order = order_of(table, layout, order, unknown=unknown, note=replies.note)
-            manifest.write(folder)
-            texts.commit()
-        table.write(folder.pairs)
-    return table
-
-
-def _add(judgment: Judgment, items: PairItems, replies: ImportedReplies) -> Iterator[JournalLine]:
-    pair, table = judgment.pair, items.table
-    answers = (answer for answer in (pair.answer_a, pair.answer_b) if answer)
-    flagged = any(map(replies.prompt.holds_verdict, answers))
-    table.add(pair, items.stored.texts, flagged=flagged)
-    passes = {order: recorded for order, recorded in enumerate(judgment.passes) if recorded}
-    table.orders[-1] = tuple(passes)
-    keys = items.keys(len(table) - 1, tuple(passes))
-    for key, recorded in zip(keys, passes.values(), strict=True):
-        yield replies.record(pair, key, recorded)

@@ -6,8 +6,8 @@ from typing import get_args
 from swapjudge.calls import Finish, Reply, Verdict
 from swapjudge.errors import SettingsError
 from swapjudge.inputs.problems import listed, quoted
+from swapjudge.jobs.imported.judgments.buffer import JudgmentBuffer
 from swapjudge.jobs.imported.judgments.judgment import JudgmentLayout, Recorded
-from swapjudge.jobs.imported.judgments.read import Judgments
 from swapjudge.pairs import Pair
 from swapjudge.prompts.prompt import Prompt
 from swapjudge.prompts.recognise import BARE, bare_reply, recognised
@@ -23,14 +23,14 @@ class ImportedReplies:
 
     def __init__(
         self,
-        judgments: Judgments,
+        buffer: JudgmentBuffer,
         given: PromptSpec | None,
         note: Callable[[str], None],
         *,
         recorded: bool,
     ) -> None:
         self.note = note
-        layout = judgments.buffer.layout
+        layout = buffer.layout
         self._recorded = recorded or not layout.has_replies
         self._differing: list[str] = []
         self._has_recorded = False
@@ -44,7 +44,7 @@ class ImportedReplies:
             self.prompt = Prompt(given)
             note(f"verdicts are read as {self.prompt.expected}")
         else:
-            passes = [p for row in judgments.buffer.sample(_SAMPLE) for p in row.passes if p]
+            passes = [p for row in buffer.sample(_SAMPLE) for p in row.passes if p]
             self.prompt = Prompt(recognised([p.reply for p in passes if p.reply and not p.error]))
             if layout is JudgmentLayout.JUDGMENT_LISTS and self._misses_most(passes):
                 self._recorded, self.prompt = True, Prompt(BARE)
@@ -55,7 +55,7 @@ class ImportedReplies:
                     "changes that"
                 )
 
-    def record(self, pair: Pair, key: bytes, recorded: Recorded) -> JournalLine:
+    def record(self, pair: Pair, key: bytes, recorded: Recorded, judge: int) -> JournalLine:
         reply = recorded.reply
         if recorded.error:
             failure = failure_record(key, recorded.error)
@@ -67,8 +67,8 @@ class ImportedReplies:
             return failure_record(key, "the source has no raw reply; see --recorded-verdicts")
         elif recorded.verdict or self._unread is None:
             self._compare(pair, reply, recorded.verdict)
-        record: JournalLine = {"type": "reply", "key": key.hex(), "judge": 0, "text": reply.text}
-        record |= {"finish": reply.finish, "max_tokens": 0}
+        record: JournalLine = {"type": "reply", "key": key.hex(), "judge": judge}
+        record |= {"text": reply.text, "finish": reply.finish, "max_tokens": 0}
         return record | {"probabilities": reply.probabilities} if reply.probabilities else record
 
     def _misses_most(self, passes: list[Recorded]) -> bool:

@@ -68,7 +68,7 @@ class ScreenJob(PairJob[ScreenSummary]):
             raise SettingsError("Name the model that all candidates face with --baseline.")
         earlier = stored.manifest.state(ScreenPlan) if stored.manifest.job else None
         table = read_input(stored, sources, settings, note)
-        setups = session.setups
+        setups = list(session.setups.values())
         if stored.ledger.judges[len(setups) - 1].prompt.needs_reference:
             for row in range(len(table)):
                 if table.hashes(row).reference == ABSENT:

@@ -2,7 +2,7 @@
 
 import pickle
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import zip_longest
 from typing import IO
 
@@ -49,13 +49,27 @@ class JudgmentBuffer:
         self._made_up.add(made_up)
         return made_up
 
+    def by_judge(self) -> dict[str | None, "JudgmentBuffer"]:
+        """Each judge's rows, as if they had been put alone."""
+        parts: dict[str | None, JudgmentBuffer] = {}
+        for key, offsets in self._offsets.items():
+            for offset in offsets:
+                if (judge := self._fetch(offset).judge) not in parts:
+                    parts[judge] = JudgmentBuffer(self._file, self.layout)
+                    parts[judge]._made_up = self._made_up
+                parts[judge]._offsets[key].append(offset)
+        return parts
+
+    def shares_a_pair_with_all(self, others: Collection["JudgmentBuffer"]) -> bool:
+        return any(all(key in other._offsets for other in others) for key in self._offsets)
+
     def sample(self, size: int) -> list[Judgment]:
         """Spread evenly over the ids, whatever the order of the rows."""
         keys = sorted(self._offsets)
         return [self._fetch(self._offsets[key][0]) for key in keys[:: len(keys) // size + 1]]
 
-    def settle_repeats(self, problems: Problems, *, has_index: bool) -> None:
-        """Reports the first only: what is wrong with one is usually wrong with thousands."""
+    def settle_repeats(self, problems: Problems, *, has_index: bool) -> bool:
+        """False at the first fault: what is wrong with one is usually wrong with thousands."""
         for (given, *_), offsets in self._offsets.items():
             if len(offsets) == 1 or given in self._made_up:
                 continue
@@ -65,8 +79,9 @@ class JudgmentBuffer:
                 without_ids = "`--column id= --column idx=`" if has_index else "`--column id=`"
                 advice = f"If the id is not a pair's own, pass `--column id=YOURS` or {without_ids}"
                 problems.add(place, f"{cause}. {advice}")
-                return
+                return False
             offsets[:] = rows
+        return True
 
     def _keep_latest(self, rows: dict[int, Judgment]) -> tuple[Place, str] | None:
         """Votes add up. A judge's second reply to a pair replaces the first only if it is later."""

@@ -1,6 +1,7 @@
 """Users' sources to past judgments."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import chain, islice
 from typing import IO, Any
 
@@ -15,6 +16,7 @@ from swapjudge.inputs.row import Row
 from swapjudge.inputs.rows import Source, read_rows
 from swapjudge.inputs.sources import NamedSource, expand
 from swapjudge.inputs.values import composed
+from swapjudge.jobs.compare.panel.setup import MAX_JUDGES
 from swapjudge.jobs.imported.judgments.buffer import JudgmentBuffer
 from swapjudge.jobs.imported.judgments.judgment import Judgment, JudgmentLayout
 from swapjudge.jobs.imported.judgments.layouts import FIELDS, NAMES, layout_of
@@ -26,9 +28,11 @@ _SIDE_FIELDS = ("label", "winner", "winner_ab", "winner_ba")
 
 
 class Judgments:
-    """Reads and checks all sources of an import. Iterate once for the pairs."""
+    """Reads and checks all sources of an import. Then `pairs` gives each judge's, once."""
 
     buffer: JudgmentBuffer
+    by_judge: dict[str | None, JudgmentBuffer]
+    """In the order of their names. Judgments that count as one judge's are under None."""
 
     def __init__(
         self,
@@ -59,9 +63,9 @@ class Judgments:
             self._read(named)
         self._check()
 
-    def __iter__(self) -> Iterator[Judgment]:
-        names, buffer = self._names, self.buffer
-        for judgment in buffer.pairs(self._baseline or self._common_rival()):
+    def pairs(self, judge: str | None) -> Iterator[Judgment]:
+        names, buffer = self._names, self.by_judge[judge]
+        for judgment in buffer.pairs(self._baseline or self._common_rival):
             names.admit(judgment.pair)
             yield judgment
         names.warn()
@@ -76,7 +80,7 @@ class Judgments:
     @property
     def sides_by_name(self) -> bool:
         """Only the order of their names makes one model A and another B."""
-        return self.buffer.layout.one_order_a_row and not (self._baseline or self._common_rival())
+        return self.buffer.layout.one_order_a_row and not (self._baseline or self._common_rival)
 
     def _read(self, named: NamedSource) -> None:
         rows = read_rows(
@@ -126,16 +130,9 @@ class Judgments:
         if self._baseline and self._baseline not in models:
             cause = f"no row has this model. There are {listed(sorted(models))}"
             problems.add(f"--baseline {self._baseline}", cause)
+        self.by_judge = {None: self.buffer}
         if len(self.judges) > 1 and self.buffer.layout is not JudgmentLayout.BATTLES:
-            advice = (
-                "Keep one with `--where judge=NAME`. If they judged different pairs, "
-                "`--column judge=` counts them as one"
-            )
-            problems.add(
-                self._first_source,
-                f"the judgments are by {listed(sorted(self.judges))}, and a run has one judge. "
-                + (advice if "judge" in self._found_fields else "Import each one's file alone"),
-            )
+            self._split(self._first_source)
         if "2" in self._numbers:
             self._note("among labels and winners, 1 is read as A and 2 as B")
         elif self._numbers:
@@ -144,8 +141,34 @@ class Judgments:
                 "`--label-map 1=a` or `--label-map 1=b`"
             )
             problems.add(self._numbers["1"], cause)
-        self.buffer.settle_repeats(problems, has_index="idx" in self._found_fields)
+        for buffer in self.by_judge.values():
+            if not buffer.settle_repeats(problems, has_index="idx" in self._found_fields):
+                if len(self.by_judge) > 1:
+                    judges = listed(sorted(self.judges))
+                    problems.add(self._first_source, f"each of {judges} may judge a pair once")
+                break
         problems.check()
+
+    def _split(self, source: str) -> None:
+        parts = self.buffer.by_judge()
+        self.by_judge = {judge: parts[judge] for judge in sorted(parts, key=str)}
+        first, *others = parts.values()
+        if None in parts:
+            cause = "but some rows name no judge"
+        elif len(parts) > MAX_JUDGES:
+            cause = f"and a run takes up to {MAX_JUDGES}"
+        elif not first.shares_a_pair_with_all(others):
+            cause = "but no pair has them all"
+        else:
+            return
+        advice = (
+            "Keep one with `--where judge=NAME`. If they judged different pairs, "
+            "`--column judge=` counts them as one"
+            if "judge" in self._found_fields
+            else "Import each one's file alone"
+        )
+        judges = listed(sorted(self.judges))
+        self._problems.add(source, f"the judgments are by {judges}, {cause}. {advice}")
 
     def _layout(self, named: NamedSource, head: list[Row]) -> JudgmentLayout | None:
         layout = layout_of([row.columns for row in head])
@@ -194,6 +217,7 @@ class Judgments:
                 if word in ("1", "2") and word not in (row.origin.labels or ()):
                     self._numbers.setdefault(word, row.place)
 
+    @cached_property
     def _common_rival(self) -> str | None:
         """Where the rows name the models as they were shown, one that all others face is B."""
         if len(self._matchups) < 2 or not self.buffer.layout.one_order_a_row:

@@ -1,0 +1,1 @@
+"""Several judges and several criteria in one run."""
