@@ -63,7 +63,7 @@ class Driver:
         lane: int = 0,
     ) -> None:
         """`ended` says which flows the journal has finished already."""
-        self.stop: Stop | None = None
+        self._stop: Stop | None = None
         self.skipped: frozenset[bytes] = frozenset()
         """Those of `answers`, in a copy that another thread may read."""
         self._job, self._answers, self._progress = job, answers, progress
@@ -111,6 +111,10 @@ class Driver:
                 if self._has_sent_meanwhile and self._calls_under_way():
                     self._stop_sending(_NOT_NEEDED)
                 return
+
+    def explained(self, stop: Stop | None) -> Stop | None:
+        """Why sending stopped, given why the transports did."""
+        return stop or self._stop
 
     def _next_flow(self) -> _OpenFlow | None:
         if self._ready:
@@ -200,7 +204,7 @@ class Driver:
             if self._job.stored.ledger.replies + under_way + new <= limit:
                 break
             if not under_way:
-                self.stop = _reached(limit)
+                self._stop = _reached(limit)
                 return False
             await self._is_silent_for(math.inf)
         return True
@@ -209,7 +213,7 @@ class Driver:
         """The call that was cut off counts twice by now: as a reply, and as under way."""
         if self._job.stored.ledger.replies + self._calls_under_way() <= limit:
             return True
-        self.stop = _reached(limit)
+        self._stop = _reached(limit)
         return False
 
     def _calls_under_way(self) -> int:
@@ -297,7 +301,7 @@ class Driver:
         )
 
     def _is_stopping(self) -> bool:
-        return bool(self.stop) or any(
+        return bool(self._stop) or any(
             recorder.transport.stopped for recorder in self._recorders.values()
         )
 

@@ -27,7 +27,6 @@ class Lanes:
     that lack one judge are of no use to their joint result.
     """
 
-    stop: Stop | None = None
     skipped: frozenset[bytes] = frozenset()
 
     def __init__(
@@ -45,6 +44,7 @@ class Lanes:
         }
         self._rows = dict.fromkeys(job.lanes, 0)
         """How far each judge has come, while it goes on."""
+        self._failures: list[Stop] = []
 
     async def send(self, recorders: Recorders) -> None:
         try:
@@ -60,8 +60,16 @@ class Lanes:
         await self._drivers[judge].send({judge: recorder}, turn)
         del self._rows[judge]
         if (stop := recorder.transport.stopped) and stop.status == "failed":
-            event = f"{self._job.lane_name(judge)} has stopped: {stop.reason}"
-            self._progress.log(event + " The others go on." * bool(self._rows), notable=True)
+            reason = f"{self._job.lane_name(judge)}: {stop.reason}"
+            self._failures.append(stop._replace(reason=reason))
+            if self._rows:
+                self._progress.log(f"{reason} The other judges go on.", notable=True)
+
+    def explained(self, stop: Stop | None) -> Stop | None:
+        """Where judges failed, with their names and all their reasons."""
+        if not (stop and any(each.reason.endswith(stop.reason) for each in self._failures)):
+            return stop
+        return stop._replace(reason=" ".join(sorted(each.reason for each in self._failures)))
 
     async def _turn(self, judge: int, recorder: JournalRecorder, flow: int) -> None:
         self._rows[judge] = row = flow // len(self._drivers)

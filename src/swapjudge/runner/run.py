@@ -146,7 +146,7 @@ def _send_what_is_due(session: Session, job: Job[Any]) -> tuple[Stop | None, byt
             with suppress(OSError):  # the journal tells of a full disk
                 manifest.write(job.stored.folder)
 
-    stop = session.send(driver.send, answers, flush, len(job.lanes) or 1) or driver.stop
+    stop = driver.explained(session.send(driver.send, answers, flush, len(job.lanes) or 1))
     SkippedCalls.keep(manifest, filter(answers.is_due, driver.skipped))
     return stop, replay_stored(job)
 
