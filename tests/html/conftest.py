@@ -54,14 +54,28 @@ class Tab:
     def events(self, *methods):
         return [event["params"] for event in self._events if event.get("method") in methods]
 
-    def open(self, path, *, width=1000, scheme="light"):
+    def open(self, path, address="", *, width=1000, scheme="light"):
         size = {"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": False}
         self.send("Emulation.setDeviceMetricsOverride", **size)
         features = [{"name": "prefers-color-scheme", "value": scheme}]
         self.send("Emulation.setEmulatedMedia", features=features)
+        if address:  # or the same page would not be loaded again
+            self.go("about:blank")
+        self.go(path.as_uri() + address)
+
+    def go(self, url):
         self._events.clear()
-        self.send("Page.navigate", url=path.as_uri())
+        self.send("Page.navigate", url=url)
         while not self.events("Page.loadEventFired"):
+            self._receive()
+
+    def back(self):
+        """To another page."""
+        history = self.send("Page.getNavigationHistory")
+        self._events.clear()
+        entry = history["entries"][history["currentIndex"] - 1]
+        self.send("Page.navigateToHistoryEntry", entryId=entry["id"])
+        while not self.events("Page.frameStoppedLoading"):
             self._receive()
 
     def value(self, expression):
@@ -92,7 +106,7 @@ class Tab:
             self.send("Input.dispatchKeyEvent", type=kind, **key)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def tab(tmp_path_factory):
     if _PROGRAM is None:
         pytest.skip("Chromium is not on the PATH")

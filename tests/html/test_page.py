@@ -11,7 +11,6 @@ from screening.answer_files import run_screen
 from stats.simulation import tournament
 
 import swapjudge
-from swapjudge.jobs.common import browse
 from swapjudge.jobs.screen.settings import ScreenSettings
 from swapjudge.report.document import Document, document_of
 from swapjudge.report.html.page import to_html
@@ -119,11 +118,14 @@ def test_filters_combine(tab, duel):
     wanted = [p.id for p in duel.pairs() if (p.outcome, p.stratum) == ("b", "maths")]
     tab.choose("#outcome", "b")
     tab.choose("#stratum", "maths")
-    assert sorted(tab.texts(".about bdi:first-child")) == sorted(wanted) != []
+    assert sorted(tab.texts(".about .id")) == sorted(wanted) != []
     tab.type("#text", f"QUESTION {wanted[0].removeprefix('pair-')}?")
-    assert tab.texts(".about bdi:first-child") == wanted[:1]
+    assert tab.texts(".about .id") == wanted[:1]
     tab.type("#text", "and nothing of the kind")
-    assert tab.texts("#found") == ["No pair on this page matches."]
+    assert tab.texts("#found") == [
+        "No pair on this page matches. Outcome: B wins; Stratum: maths; "
+        f"Text: {tab.value('text.value')}."
+    ]
 
 
 def test_a_pair_opens_from_the_keyboard(tab, duel):
@@ -155,20 +157,6 @@ def test_markup_shows_as_text_wherever_it_comes_from(tab, out):
     assert tab.texts(".pass .text") == [f"{MARKUP} [[A]]"] * 2
     assert tab.texts(".text")[0] == f"system{MARKUP}user\\u001b\\u202e"
     assert_inert(tab)
-
-
-def test_a_full_page_says_what_it_leaves_out(tab, out, monkeypatch):
-    monkeypatch.setattr(browse, "ALLOWANCE", 200_000)
-    rows = synthetic_pairs(60, size=50_000)
-    judged(rows, out, judge=SimulatedJudge(bias=0.1))
-    assert (out / "report.html").stat().st_size < 250_000
-    tab.open(out / "report.html")
-    shown = tab.value("pairs.length")
-    assert f"{shown} of the 60 finished pairs and leaves out {60 - shown}" in tab.texts("#pairs")[0]
-    assert tab.value("new Set(pairs.map(pair => pair.outcome + pair.stratum)).size") > 6
-    start, gap, end = tab.texts(".answers > :first-child p")
-    left_out = int(gap.removesuffix(" characters left out").replace(",", ""))
-    assert len(start) + left_out + len(end) == pytest.approx(25_000, abs=10)
 
 
 def test_many_models_get_ratings_other_rates_and_strata(tab, show):

@@ -10,23 +10,26 @@ from swapjudge.stats.labels import Labels
 from swapjudge.stats.length import LengthBias
 
 _METHODS = {"platt": "a Platt curve", "isotonic": "an isotonic curve"}
-_LEADS: dict[str, Where] = {
-    "consistency": {"outcome": "split"},
-    "orders disagree": {"outcome": "split"},
-    "position": {"outcome": "flip"},
-    "accuracy": {"label": "wrong"},
-}
 
 
 def judge_table(summary: Summary) -> Table:
     figures = list(_figures(summary))
     rows = [*judge_rows(summary), *figures]
-    return Table("Judge", (), rows, note=BRACKETS * bool(figures), leads=leads_of(rows))
+    return Table("Judge", (), rows, note=BRACKETS * bool(figures), leads=leads_of(summary, rows))
 
 
-def leads_of(rows: Sequence[Sequence[str]]) -> list[Where | None]:
+def leads_of(summary: Summary, rows: Sequence[Sequence[str]]) -> list[Where | None]:
     """A figure of the judge leads to the pairs that count against it."""
-    return [_LEADS.get(row[0]) for row in rows]
+    # With several judges an outcome is the majority's, whereas these figures are of each one.
+    has_majority = any(part.by_judge for part in (summary, *summary.by_criterion))
+    key = "picks" if has_majority else "outcome"
+    leads: dict[str, Where] = {
+        "consistency": {key: "split"},
+        "orders disagree": {key: "split"},
+        "position": {key: "flip"},
+        "accuracy": {"label": "wrong"},
+    }
+    return [leads.get(row[0]) for row in rows]
 
 
 def _figures(summary: Summary) -> Iterator[tuple[str, str]]:
@@ -45,7 +48,7 @@ def judge_details(summary: Summary) -> Table:
     rows = list(_disagreements(summary))
     rows += _length(summary.length) if summary.length else ()
     rows += _labels(summary.labels) if summary.labels else ()
-    return Table("More on the judge", (), rows, leads=leads_of(rows))
+    return Table("More on the judge", (), rows, leads=leads_of(summary, rows))
 
 
 def _disagreements(summary: Summary) -> Iterator[tuple[str, str]]:

@@ -247,8 +247,6 @@ def ratings_table(summary: Summary, limit: int) -> Table:
     }
     more = rest_note(len(summary.ratings), limit, "models")
     open_ranks = "Possible ranks: the places that the evidence does not rule out."
-    notes, leads = (
-        (ELO, open_ranks, position_note(summary), more),
-        [{"model": r.model} for r in shown],
-    )
+    notes = ELO, open_ranks, position_note(summary), more
+    leads = [{"model": r.model} for r in shown]
     return Table.of("Ratings", columns, *notes, leads=leads, deciding="rating")

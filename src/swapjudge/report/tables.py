@@ -1,7 +1,7 @@
 """Tables of plain text, which the terminal, Markdown and the page all lay out."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self, TypeAlias
 
 from swapjudge.report.summary import BaseSummary, Cost
@@ -52,6 +52,11 @@ class Table:
         }
         rows = list(zip(*kept.values(), strict=True))
         return cls(title, list(kept), rows, names, " ".join(filter(None, notes)), leads, deciding)
+
+    def within(self, where: Where) -> Self:
+        """For a table whose figures all rest on those rows."""
+        leads = [None if own is None else {**own, **where} for own in self.leads]
+        return replace(self, leads=leads)
 
 
 def rest_note(total: int, limit: int, what: str) -> str:

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from swapjudge.evidence import Bools, Evidence, Ints
 from swapjudge.jobs.common.groups import group_names
-from swapjudge.jobs.common.pair_filters import FILTERS, Verdicts, agreement, with_results
+from swapjudge.jobs.common.pair_filters import FILTERS, Verdicts, Votes, with_results
 from swapjudge.jobs.common.pair_items import PairItems
 from swapjudge.jobs.common.pair_rows import PairRows
 from swapjudge.jobs.common.panel import Member, Panel
@@ -23,6 +24,7 @@ _TURNED = (
     "the other way round."
 )
 _MAJORITY = "An outcome is that of the majority, until you choose a judge."
+_ANY_CRITERION = "A pair is listed if it matches on any criterion, until you choose one."
 
 
 def browser_of_panels(panels: Sequence[Panel]) -> Browser:
@@ -30,7 +32,11 @@ def browser_of_panels(panels: Sequence[Panel]) -> Browser:
     settings = ReportSettings.model_validate(panels[0].members[0].items.stored.manifest.report)
     turned, groups = matchup_index(panels[0].evidence).turned, group_names(panels[0], settings)
     listing = pair_listing(panels, turned, {"group": Facet.of(groups)} if groups else {})
-    notes = [_TURNED * bool(turned.any()), _MAJORITY * (len(panels[0].members) > 1)]
+    notes = [
+        _TURNED * bool(turned.any()),
+        _MAJORITY * (len(panels[0].members) > 1),
+        _ANY_CRITERION * (len(panels) > 1),
+    ]
     named = {"group": Filter(name(settings.by))} if settings.by else {}
     filters = {**listing.filters, **named}
     return browser_of_rows(replace(listing, filters=filters, note=" ".join(filter(None, notes))))
@@ -51,7 +57,8 @@ def pair_listing(
     a, b = np.where(turned[:, None], evidence.model[:, ::-1], evidence.model).T
     models = Facet.named(evidence.models, a), Facet.named(evidence.models, b)
     stratum = Facet.named(evidence.strata, evidence.stratum)
-    verdicts = [_verdicts(panel, turned) for panel in panels]
+    # A label says which answer is better on the whole, and so fits none of several criteria.
+    verdicts = [_verdicts(panel, turned, is_labelled=len(panels) == 1) for panel in panels]
     views: list[View] = []
     classes = [stratum.codes, *(facet.codes for facet in further.values())]
     for panel, (joint, *members) in zip(panels, verdicts, strict=True):
@@ -61,20 +68,23 @@ def pair_listing(
         if len(members) == 1:
             views += joint.views(models, shared)
             continue
-        shared["judges"] = agreed = agreement(members)
-        classes.append(_only(agreed.codes == agreed.values.index(("disagree",))))
+        votes = Votes([member.name for member in panel.members], members)
+        shared["judges"] = agreement = votes.agreement()
+        classes.append(_only(agreement.has("disagree")))
         for member, own in zip(panel.members, members, strict=True):
             # A majority makes no calls, so its picks are those of any member.
             views += joint.views(models, shared | {"picks": own.facets["picks"]})
-            views += own.views(models, shared | {"judge": member.name})
+            whose: View = {"judge": member.name, "differs": votes.differing_from(member.name)}
+            views += own.views(models, {**shared, **whose})
             classes.append(own.codes)
     first = verdicts[0][0]
     has_flips = bool((flips := first.has("outcome", "flip")).any())
     has_opponents = len(np.unique(b)) > 1 < len(np.unique(a)) and len(evidence.models) > 2
+    voices = [member.evidence for panel in panels for member in panel.members]
     return Listing(
         noun="pair",
         title="The pairs" + ", flips first" * has_flips,
-        is_listed=np.any([panel.evidence.outcomes != Outcome.PENDING for panel in panels], axis=0),
+        is_listed=np.any([each.outcomes != Outcome.PENDING for each in voices], axis=0),
         filters=FILTERS | {"against": FILTERS["against"]._replace(is_offered=has_opponents)},
         views=views,
         describe=PairRows(panels, verdicts, turned),
@@ -83,12 +93,12 @@ def pair_listing(
     )
 
 
-def _verdicts(panel: Panel, turned: Bools) -> list[Verdicts]:
+def _verdicts(panel: Panel, turned: Bools, *, is_labelled: bool) -> list[Verdicts]:
     """The panel's, and then each member's."""
-    joint = Verdicts(panel.evidence, turned)
+    verdicts = partial(Verdicts, turned=turned, is_labelled=is_labelled)
     if len(panel.members) == 1:
-        return [joint, joint]
-    return [joint, *(Verdicts(member.evidence, turned) for member in panel.members)]
+        return [verdicts(panel.evidence)] * 2
+    return [verdicts(panel.evidence), *(verdicts(member.evidence) for member in panel.members)]
 
 
 def _classes(verdicts: Verdicts, facets: Sequence[Facet]) -> list[Ints]:

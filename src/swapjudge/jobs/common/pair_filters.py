@@ -1,5 +1,6 @@
 """The filters of a list of pairs, and each pair's values under them."""
 
+from collections.abc import Sequence
 from functools import cache
 from itertools import product
 from typing import NamedTuple
@@ -51,10 +52,11 @@ _BY_LABEL = {
 _CELLS = {
     f"{ab}-{ba}": Option(f"{ab} with A first, {ba} with B first")
     for ab, ba in product(_PICKS, repeat=2)
-}
+} | {"split": Option("A judge's orders disagree"), "flip": Option("A judge flipped")}
 FILTERS = {
     "criterion": Filter("Criterion", is_tag=True),
     "judge": Filter("Judge", is_scope=True, is_tag=True),
+    "differs": Filter("Disagrees with", needs="judge"),
     "outcome": Filter("Outcome", OUTCOMES),
     "picks": Filter("Picks", _CELLS, is_offered=False),
     "model": Filter("Model"),
@@ -91,12 +93,14 @@ class State(NamedTuple):
         outcome, word = self.outcome, self.outcome.name.lower()
         if outcome == Outcome.SINGLE:
             return f"single-{self.winner}", word
-        wider = ("flip",) * (outcome in _FLIPS) + ("split",) * (outcome in _SPLITS)
-        return () if outcome == Outcome.PENDING else (word, *wider)
+        return () if outcome == Outcome.PENDING else (word, *self._wider())
+
+    def _wider(self) -> tuple[str, ...]:
+        return ("flip",) * (self.outcome in _FLIPS) + ("split",) * (self.outcome in _SPLITS)
 
     def picks(self) -> tuple[str, ...]:
         is_swapped = self.outcome < Outcome.SINGLE
-        return (f"{_PICKS[self.ab]}-{_PICKS[self.ba]}",) if is_swapped else ()
+        return (f"{_PICKS[self.ab]}-{_PICKS[self.ba]}", *self._wider()) if is_swapped else ()
 
     def result(self, side: Side) -> str:
         if self.outcome in _SPLITS:
@@ -131,9 +135,10 @@ def _values() -> dict[str, list[tuple[str, ...]]]:
 class Verdicts:
     """One judge's or one majority's, as facets. A `turned` pair has A and B exchanged."""
 
-    def __init__(self, evidence: Evidence, turned: Bools) -> None:
+    def __init__(self, evidence: Evidence, turned: Bools, *, is_labelled: bool) -> None:
         ab, ba = np.where(turned[:, None], evidence.passes[:, ::-1], evidence.passes).T
         score = np.where(turned, 1 - evidence.label, evidence.label)
+        score = score if is_labelled else np.full(len(score), np.nan)
         label = np.nan_to_num(2 * score, nan=_LABELS.index(None)).astype(np.int8)
         shape = 2, len(Pass), len(Pass), len(_LABELS)
         places = np.ravel_multi_index((evidence.identical, ab, ba, label), shape)
@@ -142,8 +147,7 @@ class Verdicts:
         self.facets = {key: Facet(values, self.codes) for key, values in _values().items()}
 
     def has(self, key: str, value: str) -> Bools:
-        found: Bools = np.array([value in values for values in _values()[key]])[self.codes]
-        return found
+        return self.facets[key].has(value)
 
     def results(self) -> Ints:
         """A's, as a number below that of the results."""
@@ -165,11 +169,31 @@ def with_results(codes: Ints, results: Ints) -> Ints:
     return codes * len(_RESULTS) + results
 
 
-def agreement(members: list[Verdicts]) -> Facet:
-    """Of the judges that gave a verdict. One whose orders disagree counts as calling a tie."""
-    sides = [state.winner if state.outcome <= Outcome.SINGLE else None for state in STATES]
-    winner = np.array(list(map(_LABELS.index, sides)), dtype=np.int8)
-    winners = np.array([winner[member.codes] for member in members])
-    voters = (winners != _LABELS.index(None)).sum(axis=0)
-    named = sum((winners == _LABELS.index(side)).any(axis=0) * 1 for side in ("a", "b", "tie"))
-    return Facet([(), ("agree",), ("disagree",)], (np.minimum(named, 2) * (voters > 1)))
+class Votes:
+    """Several judges' winners. One whose orders disagree counts as calling a tie."""
+
+    def __init__(self, judges: Sequence[str], verdicts: Sequence[Verdicts]) -> None:
+        sides = [state.winner if state.outcome <= Outcome.SINGLE else None for state in STATES]
+        winner = np.array(list(map(_LABELS.index, sides)), dtype=np.int8)
+        winners = np.column_stack([winner[each.codes] for each in verdicts])
+        kinds, codes = np.unique(winners, axis=0, return_inverse=True)
+        self._codes: Ints = codes.ravel()
+        self._kinds = [
+            {judge: _LABELS[n] for judge, n in zip(judges, kind, strict=True) if _LABELS[n]}
+            for kind in kinds.tolist()
+        ]
+
+    def agreement(self) -> Facet:
+        """Of the judges that gave a verdict, where there are two or more."""
+        values = [
+            ("disagree" if len({*kind.values()}) > 1 else "agree",) * (len(kind) > 1)
+            for kind in self._kinds
+        ]
+        return Facet(values, self._codes)
+
+    def differing_from(self, judge: str) -> Facet:
+        values = [
+            [other for other, side in kind.items() if side != kind.get(judge, side)]
+            for kind in self._kinds
+        ]
+        return Facet(values, self._codes)

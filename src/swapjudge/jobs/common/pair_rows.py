@@ -68,9 +68,12 @@ class PairRows:
         sides = sides_of(items, row, is_turned=is_turned)
         texts = [stored_text(items.stored, text) for text in hashes[1:3]][::step]
         has_texts = texts != [None, None]
-        answers = [Card(f"Answer of {side}", text) for side, text in zip(sides, texts, strict=True)]
-        passes = list(self._passes(row, calls))
         label = STATES[self._verdicts[0][0].codes[row]].label
+        answers = [
+            Card(f"Answer of {model}" + ", the better by the label" * (side == label), text)
+            for side, model, text in zip("ab", sides, texts, strict=True)
+        ]
+        passes = list(self._passes(row, calls))
         labels = {"a": f"{sides[0]} wins", "b": f"{sides[1]} wins", "tie": "a tie"}
         notes = [
             f"The label: {labels[label]}." if label else "",
@@ -82,7 +85,7 @@ class PairRows:
         return Row(
             table.ids[row],
             stored_text(items.stored, hashes.prompt),
-            [models, name(stratum) if (stratum := table.strata[row]) else ""],
+            [models * (models != "A v B"), name(stratum) if (stratum := table.strata[row]) else ""],
             [*context_of(self._judges, row), Section(answers * has_texts, "answers"), *passes],
             " ".join(filter(None, notes)),
         )

@@ -68,6 +68,10 @@ class ProbeJob(PairJob[ProbeSummary]):
         settings = ReportSettings.model_validate(manifest.report)
         summarize = partial(summarize_probe, evidence, kinds, info, settings)
         listing = listing_of(self.pairs, evidence)
-        names = {"stratum": Filter("Kind"), "model": Filter("Answer")}
+        names = {
+            "model": Filter("Answer"),
+            "against": Filter("Against", needs="model", is_offered=False),
+            "stratum": Filter("Kind"),
+        }
         browser = browser_of_rows(replace(listing, filters={**listing.filters, **names}))
         return Findings(summarize, self.has_result, browser)

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 
-from swapjudge.evidence import Ints
+from swapjudge.evidence import Bools, Ints
 from swapjudge.report.text import name
 
 _MOST_COUNTED = 300_000  # numbers, of about three bytes each
@@ -27,12 +27,17 @@ class Facet(NamedTuple):
         return cls([(filter_value(each),) for each in names], codes)
 
     @classmethod
-    def of(cls, names: Sequence[str | None]) -> Self:
-        """From a name for each row."""
-        known: dict[str | None, int] = {}
+    def of(cls, names: Sequence[str | tuple[str | None, ...] | None]) -> Self:
+        """From each row's name, or its several."""
+        known: dict[str | tuple[str | None, ...] | None, int] = {}
         codes = (known.setdefault(each, len(known)) for each in names)
         found = np.fromiter(codes, dtype=np.int32, count=len(names))
-        return cls.named(list(known), found)
+        lists = (each if isinstance(each, tuple) else (each,) for each in known)
+        return cls([tuple(map(filter_value, each)) for each in lists], found)
+
+    def has(self, value: str) -> Bools:
+        found: Bools = np.array([value in each for each in self.values], dtype=bool)[self.codes]
+        return found
 
 
 View: TypeAlias = Mapping[str, Facet | str]

@@ -1,7 +1,7 @@
 """Win rates, ratings and strata as rows of intervals on one axis."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from swapjudge.report.html.scale import Scale
@@ -67,6 +67,8 @@ class Intervals:
 
 
 def intervals(summary: Summary, limit: int) -> list[Intervals]:
+    if len(summary.by_criterion) > 1:
+        return _by_criterion(summary.by_criterion, limit)
     if not summary.pairs.judged:
         return []
     if len(summary.matchups) == 1:
@@ -75,6 +77,28 @@ def intervals(summary: Summary, limit: int) -> list[Intervals]:
         charts = [_ratings(summary, limit), _matchups(summary, limit)]
     charts += _strata(summary, limit)
     return [chart for chart in charts if any(row.estimate for row in chart.rows)]
+
+
+def _by_criterion(parts: Sequence[Summary], limit: int) -> list[Intervals]:
+    """One chart where two models met, and otherwise one of the matchups for each criterion."""
+
+    def on(part: Summary, row: IntervalRow) -> IntervalRow:
+        return replace(row, leads={**(row.leads or {}), "criterion": part.criterion})
+
+    judged = [part for part in parts if any(matchup.win_rate for matchup in part.matchups)]
+    if judged and all(len(part.matchups) == 1 for part in judged):
+        duels = [_duel(part, part.matchups[0]) for part in judged]
+        rows = [
+            on(part, replace(duel.rows[0], label=name(part.criterion)))
+            for part, duel in zip(judged, duels, strict=True)
+        ]
+        return [replace(duels[0], title=f"{duels[0].title}, by criterion", rows=rows)]
+    charts = []
+    for part in judged:
+        chart = _matchups(part, limit)
+        title, rows = f"{name(part.criterion)}: {chart.title}", [on(part, r) for r in chart.rows]
+        charts.append(replace(chart, title=title, rows=rows))
+    return charts
 
 
 def _scored(key: str, rate: Estimate) -> IntervalRow:

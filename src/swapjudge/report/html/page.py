@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING, Any
 from swapjudge.report.document import Document, document_of, further_tables, pairs_table, row_limit
 from swapjudge.report.html.browser import Browser
 from swapjudge.report.html.intervals import ROWS, intervals, other_intervals
-from swapjudge.report.html.plots import calibration_plot, pass_grid
+from swapjudge.report.html.plots import calibration_plot, grid_note, pass_grid
 from swapjudge.report.judge_table import judge_details, judge_table
 from swapjudge.report.rate_tables import other_rates
 from swapjudge.report.sentences import NEXT, coverage, trust
 from swapjudge.report.strata import rates_by_stratum
 from swapjudge.report.summary import Summary
 from swapjudge.report.tables import Table
-from swapjudge.report.text import count, plain
+from swapjudge.report.text import count, names, plain
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -51,10 +51,11 @@ def _of_summary(summary: Summary, document: Document, limit: int) -> dict[str, A
     tables = [*further_tables(summary, limit), judge_table(summary), pairs_table(summary)]
     more = [other_rates(summary, limit)] if len(summary.matchups) > 1 else []
     more.append(rates_by_stratum(summary, limit))
-    return pair_pictures(summary, summary, replace(document, tables=tables), more) | {
-        "charts": intervals(summary, limit),
-        "more_charts": other_intervals(summary),
-    }
+    parts = pair_pictures(summary, summary, replace(document, tables=tables), more)
+    if len(criteria := [part.criterion or "" for part in summary.by_criterion]) > 1:
+        # No criterion's result may pass for that of the whole run.
+        parts["sentences"].insert(0, f"Judged on {len(criteria)} criteria: {names(criteria, 5)}.")
+    return parts | {"charts": intervals(summary, limit), "more_charts": other_intervals(summary)}
 
 
 def pair_pictures(
@@ -76,6 +77,7 @@ def pair_pictures(
         "advice": [line for line in document.sentences if line.startswith(NEXT)],
         "grid": pass_grid(summary),
         "grid_of": "Pairs",
+        "grid_note": grid_note(summary),
         "grid_within": {},
         "more_tables": [table for table in (*more, judge_details(summary)) if table.rows],
         "notes": [note for note in summary.notes if note not in summary.warnings],

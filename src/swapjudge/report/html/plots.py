@@ -38,15 +38,31 @@ class CurvePlot(NamedTuple):
     figures: list[tuple[str, str]]
 
 
+def _models(summary: Summary) -> dict[Outcome, str]:
+    """A and B, where they are the same model in every pair."""
+    part = (summary.by_criterion or [summary])[0]
+    if len(part.matchups) == 1:
+        return dict(zip((Outcome.A, Outcome.B), sides(part.matchups[0]), strict=True))
+    return {Outcome.B: name(part.baseline)} if part.baseline else {}
+
+
+def grid_note(summary: Summary) -> str:
+    parts, models = summary.by_criterion or [summary], _models(summary)
+    each = ["judge"] * bool(parts[0].by_judge) + ["criterion"] * (len(parts) > 1)
+    counted = f"A pair counts once for each {' and '.join(each)}. " * bool(each)
+    if Outcome.A in models:
+        a, b = models.values()
+        return counted + f"A is {a} and B is {b}." * ((a, b) != ("A", "B"))
+    if models:
+        return f"{counted}B is {models[Outcome.B]}, and A is the other model."
+    whole = "matchup" if parts[0].matchups else "pair"
+    return f"{counted}A is the model that a {whole} names first."
+
+
 def pass_grid(summary: Summary) -> list[list[Cell]]:
     swapped = sum(map(sum, summary.passes))
-    named: dict[Outcome, str] = {}
-    if len(summary.matchups) == 1:
-        named = dict(zip((Outcome.A, Outcome.B), sides(summary.matchups[0]), strict=True))
-    elif summary.baseline:
-        named = {Outcome.B: name(summary.baseline)}
-    cells = dict(_CELLS)
-    cells.update({outcome: ("agree", f"{model} wins") for outcome, model in named.items()})
+    named = {outcome: ("agree", f"{model} wins") for outcome, model in _models(summary).items()}
+    cells: dict[Outcome, tuple[str, str]] = _CELLS | named
     return [
         [
             Cell(*cells[outcome_of(ab, ba)], pairs, pairs / swapped, f"{ab.name}-{ba.name}".lower())

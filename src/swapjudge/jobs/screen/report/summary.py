@@ -147,11 +147,7 @@ def _pictures(summary: ScreenSummary, document: Document, limit: int) -> dict[st
         _run(summary),
     ]
     shared = pair_pictures(summary, fair, replace(document, tables=tables), _more(summary, limit))
-    within = measured_on(summary.screen)
-    more = [
-        replace(table, leads=[where and {**where, **within} for where in table.leads])
-        for table in shared["more_tables"]
-    ]
+    more = [table.within(measured_on(summary.screen)) for table in shared["more_tables"]]
     return shared | screen_pictures(summary.screen, limit) | {"more_tables": more}
 
 

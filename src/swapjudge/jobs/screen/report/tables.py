@@ -94,8 +94,7 @@ def _judge(screen: ScreenResult, summary: Summary, screening_judge: str | None) 
     if (early := screen.early_consistency) and summary.matchups:
         rows.append(("opening check", f"{rate(early)} consistency, before the screen"))
     rows.insert(0, judge)
-    leads = [where and {**where, **measured_on(screen)} for where in leads_of(rows)]
-    return replace(table, rows=rows, leads=leads)
+    return replace(table, rows=rows, leads=leads_of(summary, rows)).within(measured_on(screen))
 
 
 def measured_on(screen: ScreenResult) -> Where:
