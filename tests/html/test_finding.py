@@ -133,7 +133,7 @@ def test_print_states_the_filter(tab, pairs):
 
 
 def test_models_strata_and_the_judges_figures_lead_to_their_pairs(tab, pairs):
-    after(tab, "document.querySelector('.chart a').click()")
+    after(tab, "document.querySelector('.grid a').click()")
     assert abs(tab.value("pairs.getBoundingClientRect().top")) < 2
     assert follow(tab, ".chart a", MODELS[2]) == ids(p for p in pairs if p.model_a == MODELS[2])
     assert follow(tab, ".chart a", "maths") == ids(p for p in pairs if p.stratum == "maths")

@@ -53,9 +53,10 @@ def test_on_a_phone_a_table_has_its_deciding_column_beside_the_name(tab, screene
     tab.open(screened.folder / "report.html", width=390)
     winner = screened.summary.screen.candidates[0]
     assert tab.texts(".deciding")[0] == f"{winner.win_rate.value:.1%}"
-    assert tab.value(
-        "[...document.querySelectorAll('.deciding')].every(cell =>"
-        "cell.offsetTop === cell.parentNode.firstChild.offsetTop)"
+    assert not tab.value(
+        "[...document.querySelectorAll('.deciding')]"
+        ".filter(cell => cell.offsetTop !== cell.parentNode.firstChild.offsetTop)"
+        ".map(cell => cell.parentNode.textContent)"
     )
     ends = "[...document.querySelectorAll('.plain td')].map(e => e.getBoundingClientRect().right)"
     assert max(tab.value(ends)) <= 390

@@ -110,12 +110,12 @@ def browser_of_rows(listing: Listing) -> Browser:
     pages.restore_texts()
     place = listing.place
     order = np.lexsort((shown, shown if place is None else place[shown])).tolist()
-    parts = {
-        "head": packed(head),
-        "counted": packed(counted if len(shown) < len(listed) else None),
-        "texts": b"[%s]" % b",\n".join(pages.texts),
-        "rows": b"[%s]" % b",\n".join(pages.rows[n] for n in order),
-    }
+    pieces = [
+        b'{"head":%s,' % packed(head),
+        b'"counted":%s,' % packed(counted if len(shown) < len(listed) else None),
+        *(b'"texts":[', *_separated(pages.texts), b"],"),
+        *(b'"rows":[', *_separated(pages.rows[n] for n in order), b"]}"),
+    ]
     return Browser(
         listing.noun,
         listing.title,
@@ -125,13 +125,18 @@ def browser_of_rows(listing: Listing) -> Browser:
         len(shown),
         len(listed),
         pages.cut,
-        b"{%s}" % b",".join(b'"%s":%s' % (key.encode(), part) for key, part in parts.items()),
+        b"".join(pieces),
     )
 
 
 def plain_view(outcomes: Sequence[str | None], strata: Sequence[str | None]) -> View:
     """For rows that have only an outcome and a stratum."""
     return {"outcome": Facet.of(outcomes), "stratum": Facet.of(strata)}
+
+
+def _separated(items: Iterable[bytes]) -> list[bytes]:
+    """With commas, but not yet joined: each copy of them all is as large as the page."""
+    return [piece for item in items for piece in (b",\n", item)][1:]
 
 
 def _described(each: Filter) -> dict[str, object]:

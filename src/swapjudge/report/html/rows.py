@@ -45,7 +45,8 @@ class Row(NamedTuple):
 
 def packed(value: object) -> bytes:
     """JSON that cannot end a script element."""
-    return orjson.dumps(value).replace(b"<", rb"\u003c")
+    # Copied, since orjson's bytes keep a buffer of several times their length.
+    return bytes(memoryview(orjson.dumps(value))).replace(b"<", rb"\u003c")
 
 
 class PackedRows:
