@@ -137,7 +137,11 @@ def test_a_judge_that_is_down_holds_up_no_other_and_casts_no_vote(
 
 def test_a_pair_without_one_judges_verdict_has_no_majority(ask, pairs, provider):
     def script(request):
-        return "No idea." if request.body["model"] == "two" and "Question 3?" in str(request.body) else None
+        return (
+            "No idea."
+            if request.body["model"] == "two" and "Question 3?" in str(request.body)
+            else None
+        )
 
     provider.script = script
     result = ask(pairs(20), judges="openai/one,openai/two,openai/three")
@@ -252,3 +256,30 @@ def test_the_command_line_sets_the_judges_side_by_side(pairs, provider, out):
     assert all(words in done.stdout for words in ("their majority", "Agreement", "cheapest judge"))
     assert len(read_rows(out / "results.jsonl")) == 20
     assert "their majority" in (out / "report.html").read_text()
+
+
+def test_a_judge_that_is_left_out_asks_nothing_of_the_input(ask, pairs, provider, tmp_path):
+    rows = [row | {"context": "A note."} for row in synthetic_pairs(40)]
+    shown = {"judge": "openai/first", "show": "context"}
+    ask(write_rows(tmp_path / "wide.jsonl", rows), judges=[shown, "openai/second"])
+    sent = provider.stats.requests
+    alone = ask(pairs(), judge="openai/second", until_clear=True)
+    assert (alone.exit_status, alone.summary.judge) == (0, "openai/second")
+    assert alone.summary.pairs.judged >= 32 and provider.stats.requests == sent
+
+
+def test_a_dry_run_prices_each_judge(pairs):
+    judges = [{"judge": "openai/small", "price": "1,4"}, {"judge": "openai/big", "price": "10,40"}]
+    found = swapjudge.dry_run(pairs(), judges=judges)
+    small, big = found.usd_by_judge["openai/small"], found.usd_by_judge["openai/big"]
+    assert (big, found.likely_usd) == pytest.approx((10 * small, 11 * small))
+
+
+def test_a_pilot_needs_one_judge_which_reuse_gives_for_nothing(ask, pairs, provider, out, tmp_path):
+    ask(pairs(), judges="openai/first,openai/second")
+    with pytest.raises(swapjudge.SettingsError, match="--reuse"):
+        swapjudge.plan(difference=0.05, pilot=out)
+    sent = provider.stats.requests
+    alone = ask(pairs(), judge="openai/second", reuse=out, out=tmp_path / "alone")
+    assert swapjudge.plan(difference=0.05, pilot=alone.folder).by_policy["tie"].pairs
+    assert provider.stats.requests == sent

@@ -50,7 +50,7 @@ def document_of(findings: object, rows: int) -> Document:
 def _of_summary(summary: Summary, rows: int) -> Document:
     tables = []
     if len(summary.by_criterion) > 1:
-        tables = [*further_tables(summary, rows), judge_table(summary), pairs_table(summary)]
+        tables = [*further_tables(summary, rows), *_of_one_judge(summary), pairs_table(summary)]
         return Document.of(summary, tables)
     if summary.pairs.judged and len(summary.matchups) == 1:
         tables += [rate_tables.duel_table(summary), strata_table(summary, rows)]
@@ -59,7 +59,7 @@ def _of_summary(summary: Summary, rows: int) -> Document:
             rate_tables.ratings_table(summary, rows),
             rate_tables.matchups_table(summary, rows),
         ]
-    tables += [*further_tables(summary, rows), judge_table(summary)]
+    tables += [*further_tables(summary, rows), *_of_one_judge(summary)]
     if summary.pairs.judged and len(summary.matchups) > 1:
         tables.append(strata_table(summary, rows))
     if summary.pairs.judged and summary.show_all:
@@ -70,6 +70,12 @@ def _of_summary(summary: Summary, rows: int) -> Document:
             calibration_table(summary.calibration),
         ]
     return Document.of(summary, [*tables, pairs_table(summary)], summary.notes)
+
+
+def _of_one_judge(summary: Summary) -> list[Table]:
+    """Several judges have a table that sets them side by side."""
+    is_panel = any(part.by_judge for part in (summary, *summary.by_criterion))
+    return [] if is_panel else [judge_table(summary)]
 
 
 def further_tables(summary: Summary, rows: int) -> list[Table]:
@@ -88,7 +94,7 @@ def _on_criterion(part: Summary, rows: int) -> list[Table]:
     tables += further_tables(part, rows)
     if part.pairs.judged and part.show_all:
         tables += [strata_table(part, rows), rate_tables.other_rates(part, rows)]
-        tables += [judge_table(part), judge_details(part)]
+        tables += [*_of_one_judge(part), judge_details(part)]
     return tables
 
 

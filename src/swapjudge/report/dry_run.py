@@ -34,6 +34,8 @@ class DryRun(Record):
     usd: tuple[float, float] | None
     worst_usd: float | None
     """With a token for each byte, and every reply as long as --max-tokens allows."""
+    usd_by_judge: dict[str, float | None] = Field(default_factory=dict)
+    """The likely cost of each, where there are several judges or criteria."""
     examples_share: float
     """The part of the input that is few-shot examples."""
     examples_usd: float | None
@@ -57,6 +59,8 @@ class DryRun(Record):
 
     def _lines(self) -> Iterator[str]:
         yield self._cost()
+        for judge, usd in self.usd_by_judge.items():
+            yield f"  {judge}: {'no price is known' if usd is None else 'about ' + dollars(usd)}"
         yield f"Calls: {self.calls:,} to send to {self.judge}; {self.calls_stored:,} stored."
         if self.calls_in_batches:
             yield f"Open batches: {count(self.calls_in_batches, 'more call')}, not counted here."

@@ -124,8 +124,14 @@ def estimate(session: Session, job: Job[Any], answers: JournalAnswers) -> DryRun
         for each, usage in zip(judges, usages, strict=True)
     )
     savings = outlook.savings.expected(calls, likely if is_priced else None) if outlook else []
+    by_judge = {
+        job.lane_name(number): each.usd(usage[1]) if each.totals.judge.price else None
+        for number, each, usage in zip(session.setups, judges, usages, strict=True)
+        if job.lanes
+    }
     return DryRun(
         until_clear=savings,
+        usd_by_judge=by_judge,
         judge=", ".join(dict.fromkeys(each.totals.judge.name for each in judges)),
         calls=calls,
         calls_stored=ledger.replies,

@@ -73,7 +73,8 @@ def _cause(own: StoredRun, run: OtherRun) -> str:
     if run.manifest.kind == "import":
         return "its judgments were imported, so it is not known what their judge was sent"
     if run.index is None:
-        differences = run.manifest.judges[0].differences(own.manifest.judges[0])
+        theirs, ours = run.manifest.judges, own.manifest.judges
+        differences = min((one.differences(other) for one in theirs for other in ours), key=len)
         return f"its calls were asked for otherwise. What differs: {'; '.join(differences)}"
     if run.skipped:
         return f"its replies to these calls are {_listed(run.skipped)}"

@@ -1,6 +1,6 @@
 """Reads the pairs that the settings name into a run's table and texts."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any
 
 from pydantic import BaseModel
@@ -60,7 +60,9 @@ def read_input(
     sources: Sequence[Source],
     settings: InputSettings,
     note: Callable[[str], None],
+    judges: Collection[int] = (),
 ) -> PairTable:
+    """`judges` are those that will see the pairs, if not all of the folder's."""
     manifest = stored.manifest
     manifest.keep(Sides())
 
@@ -79,12 +81,17 @@ def read_input(
         sides_by_name=sides_by_name,
     )
     pairs = checked_answers(pairs, manifest, strip_thinking=settings.strip_thinking, note=note)
-    return tabulate(stored, pairs, note)
+    return tabulate(stored, pairs, note, judges)
 
 
-def tabulate(stored: StoredRun, pairs: Iterable[Pair], note: Callable[[str], None]) -> PairTable:
+def tabulate(
+    stored: StoredRun,
+    pairs: Iterable[Pair],
+    note: Callable[[str], None],
+    judges: Collection[int] = (),
+) -> PairTable:
     """Stores the pairs' texts, and checks that the prompt can show each."""
-    table, intake = PairTable(), PairIntake(stored)
+    table, intake = PairTable(), PairIntake(stored, judges)
     for pair in pairs:
         check_cancelled()
         intake.add(pair, table)
@@ -95,24 +102,30 @@ def tabulate(stored: StoredRun, pairs: Iterable[Pair], note: Callable[[str], Non
 class PairIntake:
     """Checks that a run's judges can be shown each pair, and puts it in a table."""
 
-    def __init__(self, stored: StoredRun) -> None:
-        self._texts, self._prompt = stored.texts, stored.ledger.judges[0].prompt
-        self._columns = ShownColumns([totals.prompt for totals in stored.ledger.judges])
+    def __init__(self, stored: StoredRun, judges: Collection[int] = ()) -> None:
+        every = stored.ledger.judges
+        prompts = [every[number].prompt for number in judges or range(len(every))]
+        self._texts, self._prompts, self._columns = stored.texts, prompts, ShownColumns(prompts)
+        self._needs_reference = any(prompt.needs_reference for prompt in prompts)
         self._has_references = False
 
     def check(self, pair: Pair) -> dict[str, str]:
         """Returns the other columns that are shown."""
-        if self._prompt.needs_reference and not pair.reference:
+        if self._needs_reference and not pair.reference:
             raise InputError(f"Pair {pair.id!r} has no reference, and the prompt needs one.")
         self._has_references |= pair.reference is not None
         return self._columns.of(pair.id, pair.extra, reference=bool(pair.reference))
 
     def add(self, pair: Pair, table: PairTable) -> None:
-        holds_verdict = self._prompt.holds_verdict
-        flagged = holds_verdict(pair.answer_a or "") or holds_verdict(pair.answer_b or "")
+        flagged = False
+        for prompt in self._prompts:
+            holds = prompt.holds_verdict
+            flagged = flagged or holds(pair.answer_a or "") or holds(pair.answer_b or "")
         table.add(pair, self._texts, flagged=flagged, shown=self.check(pair))
 
     def finish(self, note: Callable[[str], None]) -> None:
         self._columns.finish(note)
-        if self._has_references and not self._prompt.uses_reference:
-            note("The input has reference answers, but this judge is not shown them.")
+        blind = sum(not prompt.uses_reference for prompt in self._prompts)
+        if self._has_references and blind:
+            who = "this judge is not" if blind == len(self._prompts) else "not every judge is"
+            note(f"The input has reference answers, but {who} shown them.")

@@ -10,6 +10,7 @@ import numpy as np
 
 from swapjudge.calls import Failure, Question, Verdict
 from swapjudge.evidence import Bools, Evidence, Ints
+from swapjudge.flows import Ask
 from swapjudge.pairs import digest
 from swapjudge.stats.style import MARKUP_KINDS, markup_counts
 from swapjudge.store.lines import add_input_columns
@@ -38,6 +39,9 @@ class PairItems:
 
     def planned(self, row: int) -> Orders:
         return () if self.table.identical[row] else self.table.orders[row]
+
+    def ask(self, row: int) -> Ask:
+        return Ask(self.judge, row, self.planned(row))
 
     def keys(self, row: int, orders: Orders) -> list[bytes]:
         """The judge, its prompt and the texts decide the messages, so their hashes stand for them.

@@ -61,7 +61,7 @@ class ShownColumns:
                     "is not told whose is which."
                 )
             if not all(name in prompt.spec.columns for prompt in self._prompts):
-                note(f"Only one of the two judges is shown {quoted(name)}.")
+                note(f"Not every judge is shown {quoted(name)}.")
         if self._prompts[0].spec.verdict != "function":
             self._note_unshown(note)
 

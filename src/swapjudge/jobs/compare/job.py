@@ -94,7 +94,7 @@ class CompareJob(PairJob[Summary]):
         manifest = stored.manifest
         adopt_voters(session)
         adopt_calibration(manifest)
-        table = read_input(stored, sources, settings, note)
+        table = read_input(stored, sources, settings, note, session.setups)
         check_groups(stored, table, settings)
         if settings.order != "both":
             earlier = _paid_sides(session) if settings.order == "random" else {}
@@ -159,11 +159,8 @@ class CompareJob(PairJob[Summary]):
     def flows(self) -> Iterable[Flow]:
         if self._looking:
             return [self._looking.flow(self.limit)]
-        return (
-            one_round(Ask(judge, row, items.planned(row)))
-            for row in map(int, self.sequence)
-            for judge, items in self._items.items()
-        )
+        judges = self._items.values()
+        return (one_round(items.ask(row)) for row in map(int, self.sequence) for items in judges)
 
     def keys(self, ask: Ask) -> list[bytes]:
         return self._items[ask.judge].keys(ask.row, ask.orders)

@@ -71,22 +71,19 @@ class LookByLook:
 
     def _asks(self, rows: Bools) -> Iterator[Ask]:
         wanted = rows & self._allowed & ~self._stored.identical
-        planned = self._pairs.planned
-        return (
-            Ask(0, row, planned(row)) for row in map(int, self._sequence[wanted[self._sequence]])
-        )
+        return map(self._pairs.ask, map(int, self._sequence[wanted[self._sequence]]))
 
     def _take_in(self, rows: Bools, answers: Answers) -> int:
         """Returns how many of these pairs have yet to end."""
         waiting = np.flatnonzero(rows & ~self.has_ended)
         for row in waiting.tolist():
-            orders = self._pairs.planned(row)
-            states = answers.to(Ask(0, row, orders))
+            ask = self._pairs.ask(row)
+            states = answers.to(ask)
             if None in states:
                 continue
             self.has_ended[row] = True
             self._passes[row] = Pass.UNPLANNED
-            for order, state in zip(orders, states, strict=True):
+            for order, state in zip(ask.orders, states, strict=True):
                 self._passes[row, order] = pass_of(state)
                 if isinstance(state, Verdict) and state.probability is not None:
                     self._probability[row, order] = state.probability
