@@ -74,7 +74,8 @@ def test_a_stored_folder_gives_its_figures_and_resumes_without_a_call(frozen, ou
 
     command, source, settings = json.loads((frozen.parent / "jobs.json").read_bytes())[frozen.name]
     if command != "import_run":
-        settings |= {"judge": "openai/sim", "base_url": provider.url}
+        named = settings.keys() & {"judges", "model"}
+        settings |= {"base_url": provider.url} | ({} if named else {"judge": "openai/sim"})
     again = getattr(swapjudge, command)(frozen.parent / source, out=out, quiet=True, **settings)
     assert provider.stats.requests == provider.stats.batches == 0
     assert_kept(summary, again.summary.model_dump(mode="json"), withheld=withheld)
