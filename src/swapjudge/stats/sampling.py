@@ -1,6 +1,6 @@
 """Seeded, stratified orders that depend on ids, never on file order or timing."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 
@@ -24,13 +24,25 @@ def stratified_order(
     Each stratum is spread evenly from a random offset, so that an id is as likely to come early
     in a tiny stratum as in a large one.
     """
-    names, stratum = _coded(strata)
     shuffle = draws(ids, seed, purpose)
-    rank = _rank_within(stratum, shuffle)
-    place = (rank + draws(names, seed, f"{purpose} offset")[stratum]) / np.bincount(stratum)[
-        stratum
-    ]
-    return np.lexsort((shuffle, place))
+    return np.lexsort((shuffle, _spread(shuffle, strata, seed, purpose)))
+
+
+def nested_order(
+    ids: Sequence[str], groups: Sequence[str], strata: Sequence[str | None], seed: int, purpose: str
+) -> Ints:
+    """As `stratified_order`, with the groups in proportion and the strata within each group."""
+    shuffle = draws(ids, seed, purpose)
+    within = _spread(shuffle, list(zip(groups, strata, strict=True)), seed, purpose)
+    return np.lexsort((shuffle, _spread(within, groups, seed, purpose)))
+
+
+def _spread(value: Floats, strata: Sequence[Hashable], seed: int, purpose: str) -> Floats:
+    """Places in [0, 1), evenly apart within each stratum and in the order of `value`."""
+    names, stratum = _coded(strata)
+    offset = draws(names, seed, f"{purpose} offset")[stratum]
+    place: Floats = (_rank_within(stratum, value) + offset) / np.bincount(stratum)[stratum]
+    return place
 
 
 def balanced_sides(ids: Sequence[str], strata: Sequence[str | None], seed: int) -> Bools:
@@ -46,8 +58,8 @@ def balanced_sides(ids: Sequence[str], strata: Sequence[str | None], seed: int) 
     return b_first
 
 
-def _coded(strata: Sequence[str | None]) -> tuple[list[str | None], Ints]:
-    codes: dict[str | None, int] = {}
+def _coded(strata: Sequence[Hashable]) -> tuple[list[Hashable], Ints]:
+    codes: dict[Hashable, int] = {}
     stratum = np.array([codes.setdefault(name, len(codes)) for name in strata], dtype=np.intp)
     return list(codes), stratum
 

@@ -28,6 +28,7 @@ class RunFolder:
         self.inputs = self.path / "inputs"
         self.pairs = self.inputs / "pairs.jsonl"
         self.journal = self.path / "calls.jsonl"
+        self.labels = self.path / "labels" / "stored.jsonl"
         self.results = self.path / "results.jsonl"
         self.summary = self.path / "summary.json"
         self.report = self.path / "report.html"

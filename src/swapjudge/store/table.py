@@ -11,6 +11,7 @@ import orjson
 
 from swapjudge.errors import SettingsError
 from swapjudge.pairs import DIGEST_SIZE, Pair, Side, text_length
+from swapjudge.store.labels import Votes
 from swapjudge.store.lines import write_lines
 from swapjudge.store.texts import Texts
 
@@ -44,6 +45,10 @@ class PairTable:
         self.models_b: list[str] = []
         self.strata: list[str | None] = []
         self.labels: list[Side | None] = []
+        """The input's, unless people's are laid over them."""
+        self.input_labels: dict[int, Side | None] = {}
+        """Of the rows on which people's labels lie."""
+        self.votes = Votes((), {}, 0)
         self.orders: list[Orders] = []
         self.identical = bytearray()
         self.flagged = bytearray()
@@ -66,6 +71,19 @@ class PairTable:
         """The hash of the text that a judge is shown of each of these columns, or ABSENT."""
         place = slice(row * DIGEST_SIZE, (row + 1) * DIGEST_SIZE)
         return [bytes(self._shown.get(column, b"")[place]) or ABSENT for column in columns]
+
+    @property
+    def shown_columns(self) -> tuple[str, ...]:
+        return tuple(sorted(self._shown))
+
+    def lay_labels(self, votes: Votes) -> None:
+        """People's joint labels take the place of the input's, except in what is written."""
+        for row, label in self.input_labels.items():
+            self.labels[row] = label
+        self.votes, joint = votes, votes.joint()
+        self.input_labels = {row: self.labels[row] for row in joint}
+        for row, label in joint.items():
+            self.labels[row] = label
 
     def add(
         self, pair: Pair, texts: Texts, *, flagged: bool, shown: Mapping[str, str] | None = None
@@ -122,7 +140,7 @@ class PairTable:
             "model_a": self.models_a[row],
             "model_b": self.models_b[row],
             "stratum": self.strata[row],
-            "label": self.labels[row],
+            "label": self.input_labels.get(row, self.labels[row]),
             "orders": _ORDER_NAMES[self.orders[row]],
             "identical": bool(self.identical[row]),
             "flagged": bool(self.flagged[row]),

@@ -1,10 +1,92 @@
-"""`report --labels`."""
+"""`report --labels`: checks people's files, and stores their labels in the run folder."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from swapjudge.analysis.label.opening import open_panel, whole_input
+from swapjudge.analysis.label.saved_file import saved_labels
+from swapjudge.analysis.label.sheet import SheetReader
+from swapjudge.inputs.columns import fold
+from swapjudge.inputs.problems import FileError, Problems, printable, quoted
 from swapjudge.keywords import PathLike
+from swapjudge.report.text import count, names
+from swapjudge.runner.progress import Progress
+from swapjudge.store.folder import RunFolder
+from swapjudge.store.label_keys import votes_on
+from swapjudge.store.labels import StoredLabel, changing_labels
+from swapjudge.store.table import PairTable
+
+_Stored = dict[tuple[str, str], StoredLabel]
 
 
 def store_labels(folder: PathLike, files: Sequence[Path]) -> None:
-    raise NotImplementedError
+    """Stores all of the files or, if one is at fault, none."""
+    note = Progress(quiet=False).note
+    with open_panel(folder) as panel:
+        given = _read(files, whole_input(panel), note)
+    with changing_labels(RunFolder(folder)) as stored:
+        notes = [f"{path}: {_merge(labels, stored)}" for path, labels in given.items()]
+    for line in notes:
+        note(printable(line))
+
+
+def _read(
+    files: Sequence[Path], table: PairTable, note: Callable[[str], None]
+) -> dict[Path, list[StoredLabel]]:
+    problems = Problems()
+    sheets, given = SheetReader(table, problems, note), {}
+    unnamed: dict[str, Path] = {}
+    for path in dict.fromkeys(file.expanduser() for file in files):
+        faults = problems.count
+        try:
+            labels, person = saved_labels(path), None
+        except (FileError, OSError) as error:
+            problems.add(str(path), getattr(error, "strerror", None) or error)
+            continue
+        if labels is None:
+            labels, person = sheets.read(path)
+        elif labels and not votes_on(table, labels).by_row:
+            cause = "Its page was made from another run, or the texts have changed since"
+            problems.add(str(path), f"none of its labels is for a pair of this run. {cause}")
+        if not labels and problems.count == faults:
+            problems.add(str(path), "holds no label")
+        given[path] = labels
+        if person and labels:
+            other = unnamed.setdefault(fold(person), path)
+            if given[other][0].sheet != labels[0].sheet:
+                cause = "A sheet's name says who labelled: rename one, or add a column `person`"
+                problems.add(str(path), f"has the same name as {other}. {cause}")
+    problems.check()
+    return given
+
+
+def _merge(labels: list[StoredLabel], stored: _Stored) -> str:
+    """A person's newer label takes the place of their older one. Returns what happened."""
+    sheet = labels[0].sheet
+    # Stored again, a sheet would put its lapsed labels on the new answers.
+    if same := sorted({old.person for old in stored.values() if sheet and old.sheet == sheet}):
+        if {fold(label.person) for label in labels} & set(map(fold, same)):
+            return "its labels are stored already."
+        return (
+            f"it has the very labels of {names(same)}, so it is taken for a copy. If another "
+            "person gave them, say so in a column `person`."
+        )
+    spelling = {fold(person): person for person, _ in stored}
+    people, new, changed, outdated = set(), 0, 0, 0
+    for label in labels:
+        person = spelling.setdefault(fold(label.person), label.person)
+        people.add(person)
+        old = stored.get((person, label.texts))
+        if old and not sheet and old.time > label.time:
+            outdated += old.choice != label.choice
+            continue
+        new += old is None
+        changed += old is not None and old.choice != label.choice
+        drawn_from = (old and old.drawn_from) or label.drawn_from
+        stored[person, label.texts] = label.model_copy(
+            update={"person": person, "drawn_from": drawn_from}
+        )
+    whose = quoted(people.pop()) if len(people) == 1 else f"{len(people):,} people"
+    counts = {"changed": changed, "left as a newer file has them": outdated}
+    rest = "".join(f", {n:,} {what}" for what, n in counts.items() if n)
+    return f"{count(len(labels), 'choice')} of {whose}: {new:,} new{rest}."

@@ -1,8 +1,73 @@
-"""Its tables."""
+"""The tables on people's labels."""
 
+from collections.abc import Iterator
+
+from swapjudge.report.judge_table import kappa_in_words
+from swapjudge.report.people.summary import People
+from swapjudge.report.people.words import lapsed
 from swapjudge.report.summary import Summary
-from swapjudge.report.tables import Table
+from swapjudge.report.tables import Table, rest_note
+from swapjudge.report.text import count, name, names, rate
 
 
 def people_tables(summary: Summary, rows: int) -> list[Table]:
-    return []
+    if (people := summary.people) is None:
+        return []
+    figures = [*_counts(summary, people), *_figures(summary, people)]
+    tables = [Table("Labels from people", (), figures)]
+    if len(people.persons) > 1:
+        tables.append(_persons(people, rows))
+    if len(summary.matchups) > 1 and people.labelled:
+        tables.append(_corrected(summary, people, rows))
+    return tables
+
+
+def _counts(summary: Summary, people: People) -> Iterator[tuple[str, str]]:
+    who = names([person.name for person in people.persons if person.labelled])
+    rest = {"skipped": people.skipped, "more without a verdict": people.unjudged}
+    parts = [count(people.labelled, "judged pair") + f", by {who}" * bool(who)]
+    yield "labelled", "; ".join([*parts, *(f"{n:,} {what}" for what, n in rest.items() if n)])
+    if people.lapsed:
+        yield "lapsed", lapsed(summary, people)
+    if people.from_input:
+        yield "from the input", f"the labels of {count(people.from_input, 'more pair')}"
+    if people.overruled:
+        yield "overruled", f"the input's label differs on {count(people.overruled, 'pair')}"
+
+
+def _figures(summary: Summary, people: People) -> Iterator[tuple[str, str]]:
+    if people.labelled and (labels := summary.labels):
+        joint = "joint " * (people.agreement is not None)
+        yield "accuracy", f"{rate(labels.accuracy)} of verdicts match the {joint}label"
+        if labels.kappa:
+            yield "kappa", kappa_in_words(labels.kappa)
+    if found := people.agreement:
+        shared = f"on {count(found.pairs, 'pair')} that several people labelled"
+        yield "two people", f"agree {rate(found.between_people)} of the time, {shared}"
+        yield "judge and person", f"agree {rate(found.judge_with_people)} of the time, on the same"
+
+
+def _persons(people: People, rows: int) -> Table:
+    shown = sorted(people.persons, key=lambda person: -person.labelled)[:rows]
+    columns = {
+        "person": [name(person.name) for person in shown],
+        "labelled": [f"{person.labelled:,}" for person in shown],
+        "skipped": [f"{person.skipped:,}" for person in shown],
+        "agrees with judge": [rate(person.with_judge) for person in shown],
+        "with others": [rate(person.with_others) for person in shown],
+    }
+    return Table.of("Each person", columns, rest_note(len(people.persons), rows, "people"))
+
+
+def _corrected(summary: Summary, people: People, rows: int) -> Table:
+    found = [m for m in summary.matchups if m.label_corrected]
+    found.sort(key=lambda m: -m.label_corrected.value if m.label_corrected else 0)
+    columns = {
+        "model": [name(m.model_a) for m in found[:rows]],
+        "against": [name(m.model_b) for m in found[:rows]],
+        "by the judge": [rate(m.win_rate) for m in found[:rows]],
+        "corrected": [rate(m.label_corrected) for m in found[:rows]],
+    }
+    proviso = "" if people.fair else "They hold if the labelled pairs are a fair sample."
+    rest = rest_note(len(found), rows, "matchups")
+    return Table.of("Win rates corrected by the labels", columns, proviso, rest, names=2)

@@ -1,0 +1,110 @@
+"""The sentences and warnings on people's labels."""
+
+from collections.abc import Iterator
+
+from swapjudge.report.people.summary import People
+from swapjudge.report.sentences import NEXT, by_labels
+from swapjudge.report.summary import Summary
+from swapjudge.report.text import count, name, percent, point, rate_in_full
+from swapjudge.stats.estimates import ALPHA, MIN_PROMPTS
+from swapjudge.stats.raters import Agreement
+
+_MOST_SKIPPED = 0.2  # of the pairs that people saw
+_MAY_BE_OFF = "so accuracy and the corrected win rate may be off"
+
+
+def many_skipped(people: People) -> bool:
+    return people.skipped > _MOST_SKIPPED * (people.skipped + people.labelled)
+
+
+def people_sentences(summary: Summary, people: People) -> list[str]:
+    """All of the summary's, with those on people's labels in place of the one on the input's."""
+    if not people.labelled:
+        return summary.sentences
+    kept = [line for line in summary.sentences if line != by_labels(summary)]
+    advice = [line for line in kept if line.startswith(NEXT)]
+    own = [_accuracy(summary), _agreement(people.agreement), _corrected(summary, people)]
+    return [*(line for line in kept if line not in advice), *filter(None, own), *advice]
+
+
+def _accuracy(summary: Summary) -> str | None:
+    labels = summary.labels
+    if not (labels and labels.accuracy) or labels.confounded:
+        return None
+    return (
+        f"On {count(labels.labelled, 'labelled pair')}, {rate_in_full(labels.accuracy)} of the "
+        "judge's verdicts match the label."
+    )
+
+
+def _agreement(found: Agreement | None) -> str | None:
+    if found is None:
+        return None
+    if found.p >= ALPHA:
+        verdict = "Chance could explain a gap of that size"
+    else:
+        verdict = f"The judge agrees {'less' if found.difference.value < 0 else 'more'} often"
+        verdict += ", beyond chance"
+    return (
+        f"On the {count(found.pairs, 'pair')} that several people labelled, two people agree "
+        f"{point(found.between_people)} of the time, and the judge and a person "
+        f"{point(found.judge_with_people)}. {verdict}."
+    )
+
+
+def _corrected(summary: Summary, people: People) -> str | None:
+    matchup, *others = summary.matchups
+    if others or matchup.label_corrected is None:
+        return None
+    proviso = "" if people.fair else ", if the labelled pairs are a fair sample"
+    return (
+        f"Corrected by the labels{proviso}, the win rate of {name(matchup.model_a)} is "
+        f"{rate_in_full(matchup.label_corrected)}."
+    )
+
+
+def lapsed(summary: Summary, people: People) -> str:
+    gone = "is not in the input" if summary.sampled_from is None else "is outside --sample"
+    return f"{count(people.lapsed, 'label')}, whose texts have changed or whose pair {gone}"
+
+
+def people_warnings(summary: Summary, people: People) -> Iterator[str]:
+    if not people.labelled:
+        if people.lapsed:
+            yield (
+                f"No stored label counts. Lapsed: {lapsed(summary, people)}. "
+                "`swapjudge label RUN` draws new pairs."
+            )
+        return
+    if not people.fair:
+        yield from _doubts(people)
+    if few := sum(m.label_corrected is None for m in summary.matchups if m.win_rate):
+        where = f" in {few:,} of {len(summary.matchups):,} matchups" * (len(summary.matchups) > 1)
+        yield (
+            f"There is no corrected win rate{where}: a matchup needs labels on {MIN_PROMPTS} "
+            "prompts. `swapjudge label RUN` with a larger --sample draws more."
+        )
+
+
+def _doubts(people: People) -> Iterator[str]:
+    if chosen := people.hand_picked + people.from_input:
+        sources = ["a spreadsheet"] * bool(people.hand_picked)
+        sources += ["the input"] * bool(people.from_input)
+        yield (
+            f"The labels of {count(chosen, 'pair')} come from {' or '.join(sources)}. Pairs that "
+            f"were picked by hand may be no fair sample, {_MAY_BE_OFF}."
+        )
+    if people.sample_needed:
+        yield (
+            "The input has changed since the labelled pairs were drawn, and too few of them are "
+            f"new or changed pairs, {_MAY_BE_OFF}. `swapjudge label RUN --sample "
+            f"{people.sample_needed}` asks for the labels that are missing."
+        )
+    if people.without_texts:
+        yield (
+            f"The draw left out {count(people.without_texts, 'judged pair')} without texts, "
+            f"{_MAY_BE_OFF}."
+        )
+    if many_skipped(people):
+        share = percent(people.skipped / (people.skipped + people.labelled))
+        yield f"People skipped {share} of the pairs, perhaps the hard ones, {_MAY_BE_OFF}."
