@@ -67,7 +67,8 @@ function begin(name) {
 function go(index) {
   at = index;
   const done = pairs.filter((pair) => choices[pair.key]).length;
-  byId("count").textContent = `${done} done · ${visible(person)}`;
+  byId("who").textContent = visible(person);
+  byId("save-now").hidden = at === pairs.length;
   Object.assign(byId("progress"), { max: pairs.length || 1, value: pairs.length ? done : 1 });
   if (at < pairs.length) showPair(pairs[at]);
   else showEnd(done);
@@ -84,7 +85,7 @@ function showPair(pair) {
   byId("request").replaceChildren(
     section(pair.prompt.length > 1 ? "The conversation so far" : "The request", pair.prompt),
     ...pair.shown.map(([column, turns]) => section(`Goes with it: ${column}`, turns)),
-    ...(pair.reference ? [section("A trusted answer, to check the others against", pair.reference)] : []));
+    ...(pair.reference ? [section("A trusted answer, to check against", pair.reference)] : []));
   byId("answers").replaceChildren(...pair.answers.map((answer, i) => {
     const element = section(`Answer ${i + 1}`, answer.turns);
     element.classList.toggle("chosen", answer.key === choice);
