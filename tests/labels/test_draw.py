@@ -5,7 +5,6 @@ from labels.labelling import data_of, pairs, quality, questions, saved
 
 import swapjudge
 from swapjudge.errors import SettingsError
-from swapjudge.jobs.common.pair_job import PairJob
 
 
 def test_the_page_depends_on_no_order_side_name_or_verdict(judge, page, tmp_path):
@@ -89,7 +88,7 @@ def test_an_answer_that_names_its_model_is_pointed_out(judge, page, capsys):
     assert "The texts of 1 pair name heron-2" in capsys.readouterr().err
 
 
-def test_what_cannot_be_labelled_is_refused(judge, page, out, tmp_path, monkeypatch):
+def test_what_cannot_be_labelled_is_refused(judge, run, page, out, tmp_path):
     votes = [{"id": n, "model_a": "x", "model_b": "y", "winner": "a"} for n in range(5)]
     swapjudge.import_run(votes, out=tmp_path / "votes")
     with pytest.raises(SettingsError, match="without its prompts or answers"):
@@ -101,8 +100,8 @@ def test_what_cannot_be_labelled_is_refused(judge, page, out, tmp_path, monkeypa
     with pytest.raises(SettingsError, match="is the run's report"):
         swapjudge.label(out, out=out / "report.html")
 
-    file = saved(page())
-    monkeypatch.setattr(PairJob, "panels", [None, None])
-    for command in (page, lambda: swapjudge.load(out, labels=file)):
+    file, two = saved(page()), tmp_path / "two"
+    run(pairs(3), out=two, criterion={"tone": "The kinder.", "facts": "The more correct."})
+    for command in (lambda: page(folder=two), lambda: swapjudge.load(two, labels=file)):
         with pytest.raises(SettingsError, match="judges by 2 criteria"):
             command()

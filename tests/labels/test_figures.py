@@ -5,7 +5,7 @@ from statistics import mean
 
 import numpy as np
 import pytest
-from labels.labelling import labels_of, number, pairs, rightly, saved, warned
+from labels.labelling import by_quality, labels_of, number, pairs, rightly, saved, warned
 from labels.simulated_people import CASES, simulate
 from support import write_rows
 
@@ -73,3 +73,20 @@ def test_many_skips_cast_doubt_on_the_sample(judge, page, out):
     result = swapjudge.load(out, labels=file)
     assert warned(result, "People skipped 50.0% of the pairs")
     assert not result.summary.people.fair
+
+
+def test_labels_apply_to_each_of_several_judges(judge, page, out):
+    def always_first(prompt, first, second):
+        return "first"
+
+    judge(pairs(40))
+    result = swapjudge.load(out, labels=[saved(page(), person) for person in ("p1", "p2")])
+    assert "The difference is more than chance" in str(result)
+    assert "Next: try other judges" in str(result)
+
+    result = swapjudge.run(pairs(40), judges=[by_quality, always_first], out=out, quiet=True)
+    assert [one.labels.accuracy.value for one in result.summary.by_judge] == [0.9, 0.5]
+    each = result.summary.people.agreement_by_judge.values()
+    found = [(one.between_people.value, one.judge_with_people.value) for one in each]
+    assert found == [(1, 0.9), (1, 0.5)]
+    assert "Agreement of each judge" in result._repr_markdown_()

@@ -36,7 +36,8 @@ def people_part(panel: Panel) -> Callable[[Summary], Summary]:
         )
     overruled = sum(own not in (None, table.labels[row]) for row, own in table.input_labels.items())
     draw = _draw(table, judged_rows(panel), items.stored.manifest.seed)
-    return partial(with_people, panel.evidence, votes, draw, overruled, warnings)
+    judges = {member.name: member.evidence for member in panel.members if len(panel.members) > 1}
+    return partial(with_people, panel.evidence, judges, votes, draw, overruled, warnings)
 
 
 def _draw(table: PairTable, rows: list[int], seed: int) -> Draw | None:

@@ -11,9 +11,10 @@ from swapjudge.report.people.summary import People, Person
 from swapjudge.report.people.words import many_skipped, people_sentences, people_warnings
 from swapjudge.report.summary import Summary
 from swapjudge.stats import scores
-from swapjudge.stats.raters import Agreement, GivenLabels
+from swapjudge.stats.raters import GivenLabels
 from swapjudge.store.labels import Vote, Votes
 
+_Seen = Mapping[int, Mapping[str, Vote]]
 _SCORES = {"a": 1.0, "b": 0.0, "tie": 0.5}
 _LEAST_ASKED = 0.85  # of a draw from the changed input; one changed answer does not spoil a sample
 
@@ -31,16 +32,19 @@ class Draw(NamedTuple):
 
 def with_people(
     evidence: Evidence,
+    judges: Mapping[str, Evidence],
     votes: Votes,
     draw: Draw | None,
     overruled: int,
     warnings: Sequence[str],
     summary: Summary,
 ) -> Summary:
+    """`judges` are those of whom `evidence` is the majority, if there are several."""
     judged, joint = scores.judged(evidence), votes.joint()
     seen = {row: given for row, given in votes.by_row.items() if judged[row]}
     labelled = [row for row in seen if row in joint]
-    persons, agreement = _persons(evidence, seen)
+    given = _given(evidence, seen)
+    each = {name: _given(its, seen).agreement() for name, its in judges.items()}
     people = People(
         labelled=len(labelled),
         hand_picked=sum(not votes.is_drawn(row) for row in labelled),
@@ -52,8 +56,9 @@ def with_people(
         without_texts=draw.without_texts if draw else 0,
         sample_needed=_sample_needed(draw, votes, summary) if draw else None,
         fair=False,
-        persons=persons,
-        agreement=agreement,
+        persons=_persons(given, seen),
+        agreement=given.agreement(),
+        agreement_by_judge={name: found for name, found in each.items() if found},
     )
     people = people.model_copy(update={"fair": _is_fair(people, summary)})
     words = {
@@ -76,23 +81,35 @@ def _sample_needed(draw: Draw, votes: Votes, summary: Summary) -> int | None:
     return draw.reach if has_changed and draw.asked < _LEAST_ASKED * draw.reach else None
 
 
-def _persons(
-    evidence: Evidence, seen: Mapping[int, Mapping[str, Vote]]
-) -> tuple[list[Person], Agreement | None]:
-    cast = [(row, name, vote.side) for row, given in seen.items() for name, vote in given.items()]
-    place = {name: n for n, name in enumerate(sorted({name for _, name, _ in cast}))}
-    counts = Counter((name, side is None) for _, name, side in cast)
-    rows = np.array([row for row, _, side in cast if side], dtype=np.intp)
-    given = GivenLabels(
+def _places(seen: _Seen) -> dict[str, int]:
+    return {name: n for n, name in enumerate(sorted(set().union(*seen.values())))}
+
+
+def _given(evidence: Evidence, seen: _Seen) -> GivenLabels:
+    cast = [
+        (row, name, vote.side)
+        for row, votes in seen.items()
+        for name, vote in votes.items()
+        if vote.side
+    ]
+    rows, place = np.array([row for row, _, _ in cast], dtype=np.intp), _places(seen)
+    return GivenLabels(
         pair=rows,
         prompt=evidence.cluster[rows],
-        person=np.array([place[name] for _, name, side in cast if side], dtype=np.intp),
-        score=np.array([_SCORES[side] for _, _, side in cast if side]),
+        person=np.array([place[name] for _, name, _ in cast], dtype=np.intp),
+        score=np.array([_SCORES[side] for _, _, side in cast]),
         passes=scores.for_a(scores.picks(evidence.select(rows))),
+    )
+
+
+def _persons(given: GivenLabels, seen: _Seen) -> list[Person]:
+    place = _places(seen)
+    counts = Counter(
+        (name, vote.side is None) for votes in seen.values() for name, vote in votes.items()
     )
     with_judge = given.by_person(given.with_judge, len(place))
     with_others = given.by_person(given.with_others, len(place))
-    persons = [
+    return [
         Person(
             name=name,
             labelled=counts[name, False],
@@ -102,4 +119,3 @@ def _persons(
         )
         for name, n in place.items()
     ]
-    return persons, given.agreement()

@@ -41,3 +41,5 @@ class People(Record):
     """The labelled pairs are a fair sample of the judged ones, as far as swapjudge can tell."""
     persons: list[Person]
     agreement: Agreement | None
+    agreement_by_judge: dict[str, Agreement]
+    """With several judges, where the figures above are those of their majority."""

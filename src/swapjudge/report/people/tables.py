@@ -4,19 +4,24 @@ from collections.abc import Iterator
 
 from swapjudge.report.judge_table import kappa_in_words
 from swapjudge.report.people.summary import People
-from swapjudge.report.people.words import lapsed
+from swapjudge.report.people.words import judge_noun, lapsed
 from swapjudge.report.summary import Summary
 from swapjudge.report.tables import Table, rest_note
 from swapjudge.report.text import count, name, names, rate
+
+_JOINT = "A pair's label is the one that most people gave, or a tie where they are split."
 
 
 def people_tables(summary: Summary, rows: int) -> list[Table]:
     if (people := summary.people) is None:
         return []
     figures = [*_counts(summary, people), *_figures(summary, people)]
-    tables = [Table("Labels from people", (), figures)]
+    note = _JOINT * (people.agreement is not None)
+    tables = [Table("Labels from people", (), figures, note=note)]
+    if people.agreement_by_judge:
+        tables.append(_judges(people))
     if len(people.persons) > 1:
-        tables.append(_persons(people, rows))
+        tables.append(_persons(summary, people, rows))
     if len(summary.matchups) > 1 and people.labelled:
         tables.append(_corrected(summary, people, rows))
     return tables
@@ -36,24 +41,32 @@ def _counts(summary: Summary, people: People) -> Iterator[tuple[str, str]]:
 
 
 def _figures(summary: Summary, people: People) -> Iterator[tuple[str, str]]:
-    if people.labelled and (labels := summary.labels):
-        joint = "joint " * (people.agreement is not None)
-        yield "accuracy", f"{rate(labels.accuracy)} of verdicts match the {joint}label"
-        if labels.kappa:
-            yield "kappa", kappa_in_words(labels.kappa)
+    noun = judge_noun(summary)
+    if people.labelled and summary.labels and summary.labels.kappa:
+        yield f"{noun}'s kappa", kappa_in_words(summary.labels.kappa)
     if found := people.agreement:
         shared = f"on {count(found.pairs, 'pair')} that several people labelled"
         yield "two people", f"agree {rate(found.between_people)} of the time, {shared}"
-        yield "judge and person", f"agree {rate(found.judge_with_people)} of the time, on the same"
+        yield f"{noun} and person", f"agree {rate(found.judge_with_people)} of the time, on those"
 
 
-def _persons(people: People, rows: int) -> Table:
+def _judges(people: People) -> Table:
+    each = people.agreement_by_judge
+    columns = {
+        "judge": list(map(name, each)),
+        "with a person": [rate(found.judge_with_people) for found in each.values()],
+        "two people": [rate(found.between_people) for found in each.values()],
+    }
+    return Table.of("Agreement of each judge", columns)
+
+
+def _persons(summary: Summary, people: People, rows: int) -> Table:
     shown = sorted(people.persons, key=lambda person: -person.labelled)[:rows]
     columns = {
         "person": [name(person.name) for person in shown],
         "labelled": [f"{person.labelled:,}" for person in shown],
         "skipped": [f"{person.skipped:,}" for person in shown],
-        "agrees with judge": [rate(person.with_judge) for person in shown],
+        f"agrees with {judge_noun(summary)}": [rate(person.with_judge) for person in shown],
         "with others": [rate(person.with_others) for person in shown],
     }
     return Table.of("Each person", columns, rest_note(len(people.persons), rows, "people"))
@@ -65,7 +78,7 @@ def _corrected(summary: Summary, people: People, rows: int) -> Table:
     columns = {
         "model": [name(m.model_a) for m in found[:rows]],
         "against": [name(m.model_b) for m in found[:rows]],
-        "by the judge": [rate(m.win_rate) for m in found[:rows]],
+        "as judged": [rate(m.win_rate) for m in found[:rows]],
         "corrected": [rate(m.label_corrected) for m in found[:rows]],
     }
     proviso = "" if people.fair else "They hold if the labelled pairs are a fair sample."

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from swapjudge.report.people.summary import People
-from swapjudge.report.sentences import NEXT, by_labels
+from swapjudge.report.sentences import MORE_PROMPTS, NEXT, READ_SOME, by_labels
 from swapjudge.report.summary import Summary
 from swapjudge.report.text import count, name, percent, point, rate_in_full
 from swapjudge.stats.estimates import ALPHA, MIN_PROMPTS
@@ -22,9 +22,25 @@ def people_sentences(summary: Summary, people: People) -> list[str]:
     if not people.labelled:
         return summary.sentences
     kept = [line for line in summary.sentences if line != by_labels(summary)]
-    advice = [line for line in kept if line.startswith(NEXT)]
-    own = [_accuracy(summary), _agreement(people.agreement), _corrected(summary, people)]
-    return [*(line for line in kept if line not in advice), *filter(None, own), *advice]
+    own = [_accuracy(summary), _agreement(summary, people.agreement), _corrected(summary, people)]
+    advice = [_advice(line, people) for line in kept if line.startswith(NEXT)]
+    return [*(line for line in kept if not line.startswith(NEXT)), *filter(None, own), *advice]
+
+
+def judge_noun(summary: Summary) -> str:
+    return "majority" if summary.by_judge else "judge"
+
+
+def _advice(usual: str, people: People) -> str:
+    """More prompts are no help while every judge falls short of a person."""
+    found = [people.agreement, *people.agreement_by_judge.values()]
+    if (READ_SOME in usual or MORE_PROMPTS in usual) and all(map(_falls_short, found)):
+        return f"{NEXT} try other judges or criteria, and check them against the same labels."
+    return usual
+
+
+def _falls_short(found: Agreement | None) -> bool:
+    return found is not None and found.p < ALPHA and found.difference.value < 0
 
 
 def _accuracy(summary: Summary) -> str | None:
@@ -33,22 +49,18 @@ def _accuracy(summary: Summary) -> str | None:
         return None
     return (
         f"On {count(labels.labelled, 'labelled pair')}, {rate_in_full(labels.accuracy)} of the "
-        "judge's verdicts match the label."
+        f"{judge_noun(summary)}'s verdicts match the label."
     )
 
 
-def _agreement(found: Agreement | None) -> str | None:
+def _agreement(summary: Summary, found: Agreement | None) -> str | None:
     if found is None:
         return None
-    if found.p >= ALPHA:
-        verdict = "Chance could explain a gap of that size"
-    else:
-        verdict = f"The judge agrees {'less' if found.difference.value < 0 else 'more'} often"
-        verdict += ", beyond chance"
+    verdict = "is more than chance" if found.p < ALPHA else "may be chance"
     return (
         f"On the {count(found.pairs, 'pair')} that several people labelled, two people agree "
-        f"{point(found.between_people)} of the time, and the judge and a person "
-        f"{point(found.judge_with_people)}. {verdict}."
+        f"{point(found.between_people)} of the time, and the {judge_noun(summary)} and a person "
+        f"{point(found.judge_with_people)}. The difference {verdict}."
     )
 
 
