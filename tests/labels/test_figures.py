@@ -5,7 +5,17 @@ from statistics import mean
 
 import numpy as np
 import pytest
-from labels.labelling import by_quality, labels_of, number, pairs, rightly, saved, warned
+from labels.labelling import (
+    better,
+    by_quality,
+    labels_of,
+    number,
+    pairs,
+    quality,
+    rightly,
+    saved,
+    warned,
+)
 from labels.simulated_people import CASES, simulate
 from support import write_rows
 
@@ -75,15 +85,28 @@ def test_many_skips_cast_doubt_on_the_sample(judge, page, out):
     assert not result.summary.people.fair
 
 
+def test_a_consistent_judge_that_people_contradict_is_shown_up(judge, page, out):
+    def contrary(prompt, first, second):
+        return "first" if quality(first) < quality(second) else "second"
+
+    rows = pairs(40)
+    judge(rows, judge=contrary)
+    result = swapjudge.load(out, labels=[saved(page(), person) for person in ("p1", "p2")])
+    assert result.summary.valid
+    assert "The difference is more than chance" in str(result)
+    assert "Next: try other judges" in str(result)
+    # Both sentences give the rate of the same model.
+    share = mean(better(row) == "b" for row in rows)
+    assert f"finch-1 beats heron-2, with a win rate of {1 - share:.1%}" in str(result)
+    assert f"Corrected by the labels, the win rate of finch-1 is {share:.1%}" in str(result)
+
+
 def test_labels_apply_to_each_of_several_judges(judge, page, out):
     def always_first(prompt, first, second):
         return "first"
 
     judge(pairs(40))
-    result = swapjudge.load(out, labels=[saved(page(), person) for person in ("p1", "p2")])
-    assert "The difference is more than chance" in str(result)
-    assert "Next: try other judges" in str(result)
-
+    swapjudge.load(out, labels=[saved(page(), person) for person in ("p1", "p2")])
     result = swapjudge.run(pairs(40), judges=[by_quality, always_first], out=out, quiet=True)
     assert [one.labels.accuracy.value for one in result.summary.by_judge] == [0.9, 0.5]
     each = result.summary.people.agreement_by_judge.values()

@@ -81,6 +81,17 @@ def test_a_sheet_counts_once_and_does_not_revive_a_lapsed_label(judge, give):
     assert labels_of(give("id,label\npair-1,tie\n")) == {"pair-1": "tie"}
 
 
+def test_the_old_rows_of_a_longer_sheet_keep_their_texts_and_sides(judge, give, capsys):
+    rows, text = pairs(5), "id,label\npair-0,a\npair-1,b\n"
+    judge(rows)
+    give(text)
+    judge([rows[0] | {"answer_a": "Other, quality=0.5"}, *rows[1:]], baseline="heron-2")
+    result = give(text.replace(",a\n", ",A\n") + "pair-2,tie\n")
+    assert labels_of(result) == {"pair-1": "a", "pair-2": "tie"}
+    assert "1 new, 1 left out, since their texts have changed" in capsys.readouterr().err
+    assert labels_of(give("id,label,person\npair-0,a,later\n"))["pair-0"] == "a"
+
+
 def test_two_sheets_of_one_name_are_not_taken_for_one_person(judge, out, tmp_path):
     judge(pairs(3))
     files = [tmp_path / side / "labels.csv" for side in "ab"]

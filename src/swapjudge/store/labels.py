@@ -32,6 +32,8 @@ class StoredLabel(BaseModel, frozen=True, defer_build=True):
     """The pairs in the input when `swapjudge label` drew this one. None if it did not."""
     sheet: str | None = None
     """A hash of the spreadsheet that it came from."""
+    rows: tuple[str, ...] = ()
+    """Hashes of the rows that gave it there. Several pairs may have the same texts."""
 
 
 class Vote(NamedTuple):

@@ -17,6 +17,8 @@ from swapjudge.store.labels import StoredLabel, changing_labels
 from swapjudge.store.table import PairTable
 
 _Stored = dict[tuple[str, str], StoredLabel]
+_CHANGED, _OUTDATED = "changed", "left as a newer file has them"
+_LAPSED = "left out, since their texts have changed after they were first stored"
 
 
 def store_labels(folder: PathLike, files: Sequence[Path]) -> None:
@@ -62,31 +64,36 @@ def _read(
 
 def _merge(labels: list[StoredLabel], stored: _Stored) -> str:
     """A person's newer label takes the place of their older one. Returns what happened."""
-    sheet = labels[0].sheet
-    # Stored again, a sheet would put its lapsed labels on the new answers.
-    if same := sorted({old.person for old in stored.values() if sheet and old.sheet == sheet}):
-        if {fold(label.person) for label in labels} & set(map(fold, same)):
-            return "its labels are stored already."
-        return (
-            f"it has the very labels of {names(same)}, so it is taken for a copy. If another "
-            "person gave them, say so in a column `person`."
-        )
     spelling = {fold(person): person for person, _ in stored}
-    people, new, changed, outdated = set(), 0, 0, 0
-    for label in labels:
-        person = spelling.setdefault(fold(label.person), label.person)
-        people.add(person)
-        old = stored.get((person, label.texts))
-        if old and not sheet and old.time > label.time:
-            outdated += old.choice != label.choice
-            continue
-        new += old is None
-        changed += old is not None and old.choice != label.choice
-        drawn_from = (old and old.drawn_from) or label.drawn_from
-        stored[person, label.texts] = label.model_copy(
-            update={"person": person, "drawn_from": drawn_from}
+    people = {spelling.setdefault(fold(label.person), label.person) for label in labels}
+    sheet = labels[0].sheet
+    same = {old.person for old in stored.values() if sheet and old.sheet == sheet}
+    if same and not same & people:
+        return (
+            f"it has the very labels of {names(sorted(same))}, so it is taken for a copy. If "
+            "another person gave them, say so in a column `person`."
         )
+    known_rows = {(old.person, row) for old in stored.values() for row in old.rows}
+    counts = dict.fromkeys((_CHANGED, _OUTDATED, _LAPSED), 0)
+    new = 0
+    for label in labels:
+        person = spelling[fold(label.person)]
+        old = stored.get((person, label.texts))
+        # A sheet holds no texts, so an unchanged row is still about those that it was first for.
+        if not old and label.rows and all((person, row) in known_rows for row in label.rows):
+            counts[_LAPSED] += 1
+        elif old and label.rows and label.rows == old.rows:
+            continue
+        elif old and not sheet and old.time > label.time:
+            counts[_OUTDATED] += old.choice != label.choice
+        else:
+            new += old is None
+            counts[_CHANGED] += old is not None and old.choice != label.choice
+            kept = {"person": person, "drawn_from": (old and old.drawn_from) or label.drawn_from}
+            stored[person, label.texts] = label.model_copy(update=kept)
     whose = quoted(people.pop()) if len(people) == 1 else f"{len(people):,} people"
-    counts = {"changed": changed, "left as a newer file has them": outdated}
     rest = "".join(f", {n:,} {what}" for what, n in counts.items() if n)
-    return f"{count(len(labels), 'choice')} of {whose}: {new:,} new{rest}."
+    return f"{count(len(labels), 'choice')} of {whose}: {new:,} new{rest}." + (
+        " To label changed texts in a sheet, give another name in a column `person`."
+        * bool(counts[_LAPSED])
+    )

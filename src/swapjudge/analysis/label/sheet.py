@@ -37,8 +37,8 @@ class Sheet(NamedTuple):
 class _Entry(NamedTuple):
     choice: str
     place: Place
-    written: tuple[str | None, ...]
-    """The id, the models and the label."""
+    written: str
+    """A hash of the id, the models and the label, which stays the same when an answer changes."""
 
 
 class SheetReader:
@@ -71,22 +71,22 @@ class SheetReader:
 
     def _sheet(self, entries: dict[tuple[str, int], _Entry], file_name: str) -> Sheet:
         columns, now = self._table.shown_columns, datetime.now(UTC)
-        # Of what is written alone, so that it is the same after an answer has changed.
-        sheet = content_id(sorted(repr((who, one.written)) for (who, _), one in entries.items()))
-        choices: dict[tuple[str, str], set[str]] = {}
+        sheet = content_id(sorted(f"{one.written} {who}" for (who, _), one in entries.items()))
+        by_texts: dict[tuple[str, str], list[_Entry]] = {}
         for (person, pair), entry in entries.items():
             key = person or file_name, texts_key(self._table, pair, columns)
-            choices.setdefault(key, set()).add(entry.choice)
+            by_texts.setdefault(key, []).append(entry)
         labels = [
             StoredLabel(
                 person=person,
                 texts=texts,
                 columns=columns,
-                choice=_one_of(given),
+                choice=_one_of({entry.choice for entry in given}),
                 time=now,
                 sheet=sheet,
+                rows=tuple(sorted(entry.written for entry in given)),
             )
-            for (person, texts), given in choices.items()
+            for (person, texts), given in by_texts.items()
         ]
         return Sheet(labels, None if all(person for person, _ in entries) else file_name)
 
@@ -98,7 +98,8 @@ class SheetReader:
             raise RowError("has a label but no id")
         pair, is_turned = self._pair(name, a, b)
         side = None if fold(label) == SKIP else self._side(row, label, pair, is_turned)
-        entry = _Entry(choice_of(self._table, pair, side), row.place, (name, a, b, label))
+        written = content_id([name, *(fold(cell or "") for cell in (a, b, label))])
+        entry = _Entry(choice_of(self._table, pair, side), row.place, written)
         first = entries.setdefault((row.get("person", as_name) or "", pair), entry)
         if first.choice != entry.choice:
             raise RowError(
