@@ -38,7 +38,8 @@ CASES = {
     "three matchups": Case(0.4, 0.4, 0.2, matchups=3),
     "15 pairs drawn": Case(0.4, 0.4, 0.2, sample=15),
     "200 pairs drawn": Case(0.4, 0.4, 0.2, sample=200),
-    "only close calls skipped": Case(0.4, 0.4, 0.2, skips=0.2, skips_close_calls=True),
+    "the closest tenth skipped": Case(0.4, 0.4, 0.2, skips_close_calls=True),
+    "the closest fifth skipped": Case(0.4, 0.4, 0.2, skips=0.2, skips_close_calls=True),
 }
 
 

@@ -78,10 +78,10 @@ def test_agreement_is_that_of_a_plain_count(judge, out, tmp_path):
 def test_many_skips_cast_doubt_on_the_sample(judge, page, out):
     judge(pairs(30))
     file = saved(
-        page(), choose=lambda pair: rightly(pair) if number(pair["prompt"]) % 2 else "skip"
+        page(), choose=lambda pair: rightly(pair) if number(pair["prompt"]) % 5 else "skip"
     )
     result = swapjudge.load(out, labels=file)
-    assert warned(result, "People skipped 50.0% of the pairs")
+    assert warned(result, "People skipped 20.0% of the pairs")
     assert not result.summary.people.fair
 
 

@@ -171,3 +171,19 @@ def test_a_damaged_store_is_named_and_not_overwritten(judge, page, out):
     assert store.read_bytes() == damaged
     store.write_bytes(damaged.rpartition(b"\n")[0])
     assert swapjudge.load(out, labels=file).summary.people.labelled == 10
+
+
+def test_an_import_of_several_judges_takes_labels_and_keeps_them(page, out):
+    rows = pairs(30)
+    votes = [
+        row | {"judge": judge, "winner_ab": side, "winner_ba": side}
+        for row in rows
+        for judge, side in {"right": better(row), "partial": "a"}.items()
+    ]
+    swapjudge.import_run(votes, out=out, quiet=True)
+    swapjudge.load(out, labels=saved(drawn := page(20)))
+    share = sum(better(rows[n]) == "a" for n in questions(drawn)) / 20
+    summary = swapjudge.import_run(votes, out=out, quiet=True).summary
+    found = {one.judge: one.labels.accuracy.value for one in summary.by_judge}
+    assert found == {"right": 1, "partial": pytest.approx(share)}
+    assert summary.people.fair

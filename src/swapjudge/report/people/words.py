@@ -9,7 +9,7 @@ from swapjudge.report.text import count, name, percent, point, rate_in_full
 from swapjudge.stats.estimates import ALPHA, MIN_PROMPTS, Estimate
 from swapjudge.stats.raters import Agreement
 
-_MOST_SKIPPED = 0.2  # of the pairs that people saw
+_MOST_SKIPPED = 0.1  # of the pairs seen; skipping more close calls makes the interval miss
 _MAY_BE_OFF = "so accuracy and the corrected win rate may be off"
 
 
