@@ -1,7 +1,7 @@
 """What a reader should know before acting on a summary's figures."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import compress
 
 from swapjudge.report.early_stop import stop_cautions
@@ -20,7 +20,8 @@ _IF_FLIPPED = {"tie": "count as ties", "drop": "are left out", "average": "are a
 
 def cautions(summary: Summary) -> list[str]:
     on_rates = (_orders, _policies, _leaders, _length)
-    checks = (*on_rates, _judge, _pairs, _losses, _labels, _ratings, stop_cautions, _reporting)
+    on_verdicts = (_judge, pair_cautions, _losses, _labels)
+    checks = (*on_rates, *on_verdicts, rating_cautions, stop_cautions, _reporting)
     return [caution for check in checks for caution in check(summary)]
 
 
@@ -126,21 +127,26 @@ def served_changed(served: list[str], judge: str | None = None) -> str:
 
 
 def _judge(summary: Summary) -> Iterator[str]:
+    return judge_cautions(summary, [(m.model_a, m.model_b) for m in summary.matchups])
+
+
+def judge_cautions(summary: Summary, rivals: Sequence[Sequence[str]]) -> Iterator[str]:
+    """Each of `rivals` holds models that were compared with each other."""
     if summary.nearly_always_ties:
         yield f"The judge {always_ties(summary.tie_rate or 0)}"
     if len(summary.served_models) > 1:
         yield served_changed(sorted(summary.served_models))
     own = set().union(*map(families, [summary.judge, *summary.served_models]))
-    kin = {model for model in summary.models if families(model) & own}
+    kin = {model for model in set().union(*rivals) if families(model) & own}
     # Between two of its own kin, the judge has no side to take.
-    if any((m.model_a in kin) != (m.model_b in kin) for m in summary.matchups):
+    if any(kin.intersection(models) and not kin.issuperset(models) for models in rivals):
         yield (
             f"The judge is from the same model family as {names(sorted(kin))}, "
             "and judges tend to favour their own family."
         )
 
 
-def _pairs(summary: Summary) -> Iterator[str]:
+def pair_cautions(summary: Summary) -> Iterator[str]:
     pairs = summary.pairs
     lost = pairs.unusable + pairs.failed
     if lost and lost >= _MANY_LOST * (lost + pairs.judged):
@@ -157,8 +163,8 @@ def _pairs(summary: Summary) -> Iterator[str]:
 
 def _at_worst(summary: Summary) -> str:
     """Whether the lost pairs could take the win away from a lone matchup's winner."""
-    matchup, *others = summary.matchups
-    if others or not matchup.winner or not matchup.win_rate:
+    matchup = summary.matchups[0] if len(summary.matchups) == 1 else None
+    if not (matchup and matchup.winner and matchup.win_rate):
         return ""
     lead = abs(2 * matchup.win_rate.value - 1) * (matchup.judged + matchup.identical)
     return " They are enough to overturn the result." * (matchup.lost >= lead)
@@ -205,7 +211,7 @@ def _labels(summary: Summary) -> Iterator[str]:
         )
 
 
-def _ratings(summary: Summary) -> Iterator[str]:
+def rating_cautions(summary: Summary) -> Iterator[str]:
     groups = len({rating.group for rating in summary.ratings})
     if groups > 1:
         yield f"The models form {groups:,} groups that never met. Compare ratings within one only."

@@ -6,15 +6,13 @@ from itertools import pairwise
 from statistics import median
 
 from swapjudge.jobs.rank.report.summary import Entrant, Gap, RankSummary
-from swapjudge.report.cautions import always_ties, served_changed
-from swapjudge.report.families import families
+from swapjudge.report.cautions import judge_cautions, pair_cautions, rating_cautions
 from swapjudge.report.sentences import NEXT, READ_SOME, better_judge, not_judged, trust
 from swapjudge.report.text import count, name, names, plain
 from swapjudge.stats.estimates import MIN_PROMPTS, Estimate
 
 _NAMED_STRATA = 3
-_MANY_LOST = 0.05  # of the finished pairs
-_MOST_LOST = 0.1  # past this, mending them comes before anything else
+_MOST_LOST = 0.1  # of the finished pairs; past this, mending them comes before anything else
 _BEHIND = 0.5  # of the usual model's pairs: a model with fewer gets the next calls
 
 
@@ -96,15 +94,11 @@ def _upsets(summary: RankSummary) -> str | None:
     return f"The leader does not lead everywhere: {'; '.join(told)}."
 
 
-def _lost_share(summary: RankSummary) -> float:
-    lost = summary.pairs.unusable + summary.pairs.failed
-    return lost / max(lost + summary.pairs.judged, 1)
-
-
 def _next_step(summary: RankSummary, *, prompted: bool) -> str | None:
     if summary.status != "complete":
         return None
-    if _lost_share(summary) > _MOST_LOST:
+    lost = summary.pairs.unusable + summary.pairs.failed
+    if lost / max(lost + summary.pairs.judged, 1) > _MOST_LOST:
         higher = " and a higher limit" * (summary.rank.ended_by != "prompts")
         how = f", then run the same command with --retry-failed{higher}"
         return f"{NEXT} mend what the report lists as a problem{how}."
@@ -169,37 +163,11 @@ def _rounded_up(value: float) -> float:
     return math.ceil(round(value / step, 9)) * step
 
 
-def rank_cautions(summary: RankSummary) -> list[str]:
-    return [*_on_the_judge(summary), *_on_the_pairs(summary), *_on_the_models(summary)]
-
-
-def _on_the_judge(summary: RankSummary) -> Iterator[str]:
-    if summary.nearly_always_ties:
-        yield f"The judge {always_ties(summary.tie_rate or 0)}"
-    if len(summary.served_models) > 1:
-        yield served_changed(sorted(summary.served_models))
-    own = set().union(*map(families, [summary.judge, *summary.served_models]))
-    kin = [each.model for each in summary.rank.models if families(each.model) & own]
-    if 0 < len(kin) < len(summary.rank.models):
-        yield (
-            f"The judge is from the same model family as {names(kin)}, "
-            "and judges tend to favour their own family."
-        )
-
-
-def _on_the_pairs(summary: RankSummary) -> Iterator[str]:
-    pairs = summary.pairs
-    if _lost_share(summary) >= _MANY_LOST:
-        lost = pairs.unusable + pairs.failed
-        yield (
-            f"{lost:,} of {count(lost + pairs.judged, 'finished pair')} ended unusable or failed. "
-            "They are in no figure, and may differ from the rest."
-        )
-    if summary.flagged:
-        yield (
-            f"In {count(summary.flagged, 'pair')} an answer holds a verdict token, such as [[A]], "
-            "which may have steered the judge."
-        )
+def rank_cautions(summary: RankSummary) -> Iterator[str]:
+    yield from judge_cautions(summary, [[each.model for each in summary.rank.models]])
+    yield from pair_cautions(summary)
+    yield from _on_the_models(summary)
+    yield from rating_cautions(summary)
 
 
 def _on_the_models(summary: RankSummary) -> Iterator[str]:
@@ -221,13 +189,6 @@ def _on_the_models(summary: RankSummary) -> Iterator[str]:
         yield (
             f"Of the {summary.rank.prompts:,} prompts, some have no answer from {names(short)}. "
             "A model is rated on those that it answered, which may be easier for it than the rest."
-        )
-    if (groups := len({rating.group for rating in ratings})) > 1:
-        yield f"The models form {groups:,} groups that never met. Compare ratings within one only."
-    if extremes := [f"{plain(r.model, 40)} ({r.extreme})" for r in ratings if r.extreme]:
-        yield (
-            f"The data put no bound on the rating of {names(extremes)}. The ranks rest on one "
-            "added tie for each."
         )
 
 
