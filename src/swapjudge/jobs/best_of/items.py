@@ -29,12 +29,6 @@ class Played(NamedTuple):
     pick: Pass
 
 
-class Standing(NamedTuple):
-    finish: Finish | None
-    """None while a call is due."""
-    calls: list[Played]
-
-
 class BestOfItems:
     """Gives the calls of each prompt's bracket, and what their verdicts add up to."""
 
@@ -69,10 +63,11 @@ class BestOfItems:
         """Its `model`, `id` and `columns`, and its text as `given`, where it has them."""
         return self.text(sample.about) or {}
 
-    def standing(self, row: int) -> Standing:
+    def played(self, row: int) -> tuple[Finish | None, list[Played]]:
+        """How a prompt's bracket finished, or None while a call is due; and its calls so far."""
         prompt, states = self.prompts[row], self.stored.ledger.states
         if prompt.size < 2:
-            return Standing(Finish("equal" if prompt.copies else "too_few"), [])
+            return Finish("equal" if prompt.copies else "too_few"), []
         bracket, calls, number = Bracket(row, prompt.size), list[Played](), 1
         flow = bracket.flow()
         now = advance(flow, None)
@@ -86,10 +81,10 @@ class BestOfItems:
             if any(call.pick == Pass.PENDING for call in played):
                 break
             now, number = advance(flow, self._answers), number + 1
-        return Standing(bracket.finish, calls)
+        return bracket.finish, calls
 
     def finishes(self) -> Iterator[Finish | None]:
-        return (self.standing(row).finish for row in range(len(self.prompts)))
+        return (self.played(row)[0] for row in range(len(self.prompts)))
 
     def problem(self, key: bytes) -> str | None:
         state = self.stored.ledger.states.get(key)
@@ -99,7 +94,7 @@ class BestOfItems:
 
     def result(self, row: int) -> dict[str, Any] | None:
         """Its line in results.jsonl; None while it is pending."""
-        prompt, (finish, calls) = self.prompts[row], self.standing(row)
+        prompt, (finish, calls) = self.prompts[row], self.played(row)
         if finish is None:
             return None
         best = worst = None

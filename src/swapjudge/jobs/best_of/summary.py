@@ -1,21 +1,22 @@
 """The figures of `swapjudge best-of`."""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple, get_args
 
 import numpy as np
 
 from swapjudge.evidence import Bools, Floats, Ints
 from swapjudge.jobs.best_of.bracket import Ending, Finish
-from swapjudge.jobs.best_of.items import BestOfItems, Standing
+from swapjudge.jobs.best_of.items import BestOfItems, Played
+from swapjudge.jobs.best_of.read import AnswerFaults
 from swapjudge.jobs.best_of.stored import StoredPrompt
 from swapjudge.jobs.common.audit import Audit, Counts
 from swapjudge.jobs.common.pair_items import coded
 from swapjudge.stats.estimates import Estimate, Groups, Record, means, ratio, rounded
 from swapjudge.swap import Outcome, Pass, outcome_of
 
-_STATES = (*get_args(Ending), "pending")
 _COMPARED = ("pair", "tie", "contradicted")
 
 
@@ -69,8 +70,8 @@ class BestOfStratum(Record):
     chosen_longer: Estimate | None
 
 
-class BestOfSummary(Audit):
-    """The figures of a best-of run."""
+class BestOfFigures(Record):
+    """What the brackets of all prompts add up to."""
 
     prompts: PromptCounts
     answers: AnswerCounts
@@ -85,14 +86,18 @@ class BestOfSummary(Audit):
     """What every two answers in both orders would take, on the judged prompts."""
     strata: list[BestOfStratum]
 
+    @property
+    def has_result(self) -> bool:
+        return bool(self.prompts.compared or self.prompts.equal)
 
-class _Row(NamedTuple):
-    """What the figures need of one prompt."""
 
-    state: int
-    given: int
-    size: int
-    copies: int
+class BestOfSummary(BestOfFigures, Audit):
+    """The summary of a best-of run."""
+
+
+class _Measures(NamedTuple):
+    """What the figures need of one prompt's bracket."""
+
     chosen: int
     rejected: int
     runner_up: int
@@ -101,111 +106,25 @@ class _Row(NamedTuple):
     """1 or 0 for a final with two verdicts, else -1."""
     first: int
     second: int
+    """The picks of each position in the opening round."""
 
 
-@dataclass(frozen=True)
-class Tally:
-    """Every prompt's `_Row`, as columns."""
-
-    columns: dict[str, Ints]
-    cluster: Ints
-    strata: tuple[list[str | None], Ints]
-
-    @property
-    def has_result(self) -> bool:
-        return bool(self._is(*_COMPARED, "equal").any())
-
-    def prompts(self) -> PromptCounts:
-        found = np.bincount(self.columns["state"], minlength=len(_STATES)).tolist()
-        judged = int(self._is(*_COMPARED, "equal", "too_few").sum())
-        counts = dict(zip(_STATES, found, strict=True))
-        return PromptCounts(total=len(self.cluster), judged=judged, **counts)
-
-    def answers(self, *, empty: int, flagged: int) -> AnswerCounts:
-        total, distinct, copies = (int(self.columns[c].sum()) for c in ("given", "size", "copies"))
-        return AnswerCounts(
-            total=total, distinct=distinct, copies=copies, empty=empty, flagged=flagged
-        )
-
-    def pair_rate(self) -> Estimate | None:
-        return self._rates(self._is("pair"), self._is(*_COMPARED))[0]
-
-    def consistency(self) -> Estimate | None:
-        agrees = self.columns["agrees"]
-        return self._rates(agrees == 1, agrees >= 0)[0]
-
-    def first_position(self) -> Estimate | None:
-        first = self.columns["first"]
-        picks = first + self.columns["second"]
-        return self._rates(ratio(first, picks, 0), picks)[0]
-
-    def round_robin_calls(self) -> int:
-        sizes = self.columns["size"][self._is(*_COMPARED)]
-        return int((sizes * (sizes - 1)).sum())
-
-    def lengths(self) -> PairLengths | None:
-        chosen, rejected, kept = self.columns["chosen"], self.columns["rejected"], self._is("pair")
-        longer, shorter, longest = (
-            self._rates(holds, kept)[0]
-            for holds in (chosen > rejected, chosen < rejected, chosen > self.columns["runner_up"])
-        )
-        if not (longer and shorter and longest):
-            return None
-        return PairLengths(
-            chosen_longer=longer,
-            chosen_shorter=shorter,
-            chosen_longest=longest,
-            chosen_characters=rounded(chosen[kept].mean()),
-            rejected_characters=rounded(rejected[kept].mean()),
-        )
-
-    def by_stratum(self) -> list[BestOfStratum]:
-        names, index = self.strata
-        if not any(names):
-            return []
-        groups = Groups.of(self.cluster, index, len(names))
-        kept, compared = self._is("pair"), self._is(*_COMPARED)
-        columns = {
-            "stratum": names,
-            "compared": groups.sum(compared).astype(int).tolist(),
-            "pair": groups.sum(kept).astype(int).tolist(),
-            "pair_rate": self._rates(kept, compared, groups),
-            "chosen_longer": self._rates(
-                self.columns["chosen"] > self.columns["rejected"], kept, groups
-            ),
-        }
-        rows = zip(*columns.values(), strict=True)
-        return [BestOfStratum(**dict(zip(columns, row, strict=True))) for row in rows]
-
-    def _is(self, *states: str) -> Bools:
-        return np.isin(self.columns["state"], [_STATES.index(state) for state in states])
-
-    def _rates(
-        self, score: Bools | Floats, weight: Bools | Ints, groups: Groups | None = None
-    ) -> list[Estimate | None]:
-        groups = groups or Groups.of(self.cluster)
-        return means(score.astype(float), groups, weight.astype(float)).estimates()
-
-
-def tallied(items: BestOfItems) -> tuple[Tally, list[Finish | None], Counter[str]]:
+def tallied(items: BestOfItems) -> tuple[BestOfFigures, list[Finish | None], Counter[str]]:
     """With how each prompt finished, and why calls have no verdict."""
-    prompts = items.prompts
-    table = np.empty((len(prompts), len(_Row._fields)), dtype=np.int64)
+    measures = np.empty((len(items.prompts), len(_Measures._fields)), dtype=np.int64)
     finishes: list[Finish | None] = []
     problems: Counter[str] = Counter()
-    for row, prompt in enumerate(prompts):
-        standing = items.standing(row)
-        table[row] = _row(prompt, standing)
-        finishes.append(standing.finish)
-        troubled = {call.key for call in standing.calls if call.pick > Pass.TIE}
+    for row, prompt in enumerate(items.prompts):
+        finish, calls = items.played(row)
+        measures[row] = _measured(prompt, finish, calls)
+        finishes.append(finish)
+        troubled = {call.key for call in calls if call.pick > Pass.TIE}
         problems.update(filter(None, map(items.problem, troubled)))
-    columns: dict[str, Ints] = dict(zip(_Row._fields, table.T, strict=True))
-    cluster = coded([(prompt.prompt, prompt.shown) for prompt in prompts])[1]
-    return Tally(columns, cluster, coded([p.stratum for p in prompts])), finishes, problems
+    endings = [finish.ending if finish else "pending" for finish in finishes]
+    return _figures(items, endings, measures), finishes, problems
 
 
-def _row(prompt: StoredPrompt, standing: Standing) -> _Row:
-    finish, calls = standing
+def _measured(prompt: StoredPrompt, finish: Finish | None, calls: list[Played]) -> _Measures:
     chosen = rejected = runner_up = 0
     agrees = -1
     if finish and finish.final and finish.ending in _COMPARED:
@@ -214,9 +133,71 @@ def _row(prompt: StoredPrompt, standing: Standing) -> _Row:
         rejected, chosen = lengths[finish.final[1]], lengths.pop(finish.final[0])
         runner_up = max(lengths)
     opening = [call.pick for call in calls if call.round == 1]
-    return _Row(
-        _STATES.index(finish.ending if finish else "pending"),
-        *(prompt.given, prompt.size, prompt.copies),
-        *(chosen, rejected, runner_up, agrees),
-        *(opening.count(Pass.FIRST), opening.count(Pass.SECOND)),
+    first, second = opening.count(Pass.FIRST), opening.count(Pass.SECOND)
+    return _Measures(chosen, rejected, runner_up, agrees, first, second)
+
+
+def _figures(items: BestOfItems, endings: Sequence[str], measures: Ints) -> BestOfFigures:
+    prompts, faults = items.prompts, items.stored.manifest.state(AnswerFaults)
+    chosen, rejected, runner_up, agrees, first, second = measures.T
+    kept, compared = np.isin(endings, "pair"), np.isin(endings, _COMPARED)
+    counts = {state: endings.count(state) for state in (*get_args(Ending), "pending")}
+    judged = sum(counts[ending] for ending in (*_COMPARED, "equal", "too_few"))
+    cluster = coded([(prompt.prompt, prompt.shown) for prompt in prompts])[1]
+    whole = Groups.of(cluster)
+    return BestOfFigures(
+        prompts=PromptCounts(total=len(prompts), judged=judged, **counts),
+        answers=AnswerCounts(
+            total=sum(prompt.given for prompt in prompts),
+            distinct=sum(prompt.size for prompt in prompts),
+            copies=sum(prompt.copies for prompt in prompts),
+            empty=faults.empty_answers,
+            flagged=faults.flagged_answers,
+        ),
+        pair_rate=_rates(kept, compared, whole)[0],
+        length=_lengths(chosen, rejected, runner_up, kept, whole),
+        consistency=_rates(agrees == 1, agrees >= 0, whole)[0],
+        first_position=_rates(ratio(first, first + second, 0), first + second, whole)[0],
+        round_robin_calls=sum(p.size * (p.size - 1) for p in compress(prompts, compared)),
+        strata=_by_stratum(prompts, cluster, compared, kept, chosen > rejected),
     )
+
+
+def _lengths(
+    chosen: Ints, rejected: Ints, runner_up: Ints, kept: Bools, groups: Groups
+) -> PairLengths | None:
+    longer, shorter, longest = (
+        _rates(holds, kept, groups)[0]
+        for holds in (chosen > rejected, chosen < rejected, chosen > runner_up)
+    )
+    if not (longer and shorter and longest):
+        return None
+    return PairLengths(
+        chosen_longer=longer,
+        chosen_shorter=shorter,
+        chosen_longest=longest,
+        chosen_characters=rounded(chosen[kept].mean()),
+        rejected_characters=rounded(rejected[kept].mean()),
+    )
+
+
+def _by_stratum(
+    prompts: Sequence[StoredPrompt], cluster: Ints, compared: Bools, kept: Bools, is_longer: Bools
+) -> list[BestOfStratum]:
+    names, index = coded([prompt.stratum for prompt in prompts])
+    if not any(names):
+        return []
+    groups = Groups.of(cluster, index, len(names))
+    columns = {
+        "stratum": names,
+        "compared": groups.sum(compared).astype(int).tolist(),
+        "pair": groups.sum(kept).astype(int).tolist(),
+        "pair_rate": _rates(kept, compared, groups),
+        "chosen_longer": _rates(is_longer, kept, groups),
+    }
+    rows = zip(*columns.values(), strict=True)
+    return [BestOfStratum(**dict(zip(columns, row, strict=True))) for row in rows]
+
+
+def _rates(score: Bools | Floats, weight: Bools | Ints, groups: Groups) -> list[Estimate | None]:
+    return means(score.astype(float), groups, weight.astype(float)).estimates()

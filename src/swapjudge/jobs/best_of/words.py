@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from swapjudge.jobs.best_of.read import AnswerFaults
-from swapjudge.jobs.best_of.summary import BestOfSummary, PairLengths, PromptCounts, Tally
-from swapjudge.jobs.common.audit import Counts, audit_fields
+from swapjudge.jobs.best_of.summary import BestOfFigures, BestOfSummary, PairLengths, PromptCounts
+from swapjudge.jobs.common.audit import audit_fields
 from swapjudge.report.document import Document, document_of
 from swapjudge.report.gates import at_least
 from swapjudge.report.sentences import NEXT, better_judge
@@ -28,15 +28,15 @@ _LABELS = {"tie": "tied", "equal": "all equal", "too_few": "too few"}
 
 
 def summarize_best_of(
-    tally: Tally, faults: AnswerFaults, info: RunInfo, settings: ReportSettings
+    figures: BestOfFigures, faults: AnswerFaults, info: RunInfo, settings: ReportSettings
 ) -> BestOfSummary:
-    prompts, lengths, consistency = tally.prompts(), tally.lengths(), tally.consistency()
-    first_position, least = tally.first_position(), settings.min_consistency
+    prompts, lengths, consistency = figures.prompts, figures.length, figures.consistency
+    least = settings.min_consistency
     said = [_how_many(prompts)] if prompts.judged else []
     if lengths:
         said.append(_on_length(lengths, prompts))
     if consistency:
-        said.append(_on_the_judge(consistency, first_position, least))
+        said.append(_on_the_judge(consistency, figures.first_position, least))
     agreeing = consistency.value if consistency else None
     is_doubtful = agreeing is not None and agreeing < least
     if step := _next_step(prompts, info, is_doubtful=is_doubtful):
@@ -44,27 +44,13 @@ def summarize_best_of(
     shared = audit_fields(
         info,
         settings,
-        _counts(prompts),
+        prompts,
         "prompt",
         sentences=said,
         warnings=list(faults.warnings()),
         gates=[at_least("consistency", "Consistency", agreeing, least)],
     )
-    return BestOfSummary(
-        **shared,
-        prompts=prompts,
-        answers=tally.answers(empty=faults.empty_answers, flagged=faults.flagged_answers),
-        pair_rate=tally.pair_rate(),
-        length=lengths,
-        consistency=consistency,
-        first_position=first_position,
-        round_robin_calls=tally.round_robin_calls(),
-        strata=tally.by_stratum(),
-    )
-
-
-def _counts(prompts: PromptCounts) -> Counts:
-    return Counts(**{key: getattr(prompts, key) for key in Counts.model_fields})
+    return BestOfSummary(**shared, **dict(figures))
 
 
 def _how_many(prompts: PromptCounts) -> str:
@@ -122,7 +108,7 @@ def _of_best_of(summary: BestOfSummary, rows: int) -> Document:
         _strata(summary, rows),
         Table("Answers", (), list(_answer_rows(summary))),
     ]
-    return summary.document(_counts(summary.prompts).told("prompt"), tables)
+    return summary.document(summary.prompts.told("prompt"), tables)
 
 
 def _prompt_rows(prompts: PromptCounts) -> Iterator[tuple[str, str]]:

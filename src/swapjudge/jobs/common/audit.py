@@ -19,6 +19,8 @@ from swapjudge.setup.settings import JobSettings
 from swapjudge.stats.estimates import Record
 from swapjudge.swap import Outcome
 
+_NOT_JUDGED = ("unusable", "failed", "pending")
+
 
 class AuditSettings(JobSettings):
     """The settings of a job without a win rate, to which most report settings do not apply."""
@@ -54,11 +56,11 @@ class Counts(Record):
     @classmethod
     def of(cls, outcomes: Ints) -> Self:
         found = np.bincount(outcomes, minlength=len(Outcome)).tolist()
-        rest = {key: found[Outcome[key.upper()]] for key in ("unusable", "failed", "pending")}
+        rest = {key: found[Outcome[key.upper()]] for key in _NOT_JUDGED}
         return cls(total=len(outcomes), judged=len(outcomes) - sum(rest.values()), **rest)
 
     def told(self, unit: str) -> str:
-        rest = ", ".join(f"{n:,} {key}" for key, n in list(self)[2:] if n)
+        rest = ", ".join(f"{n:,} {key}" for key, n in self if n and key in _NOT_JUDGED)
         return f"{self.judged:,} of {count(self.total, unit)} judged" + (rest and f" ({rest})")
 
 
