@@ -25,9 +25,9 @@ def judge_differences(old: PairItems, new: PairItems) -> list[str]:
     if is_import(old.stored) or is_import(new.stored):
         names = {judge.name.rpartition("/")[2] for judge in (before, after)} - {_UNNAMED}
         return [f"the judge (was {before.name!r}, is {after.name!r})"] * (len(names) > 1)
-    found = before.differences(after) + list(_differing(_pattern(old), _pattern(new)))
+    found = before.differences(after) + list(_differing(old, new, "--verdict-pattern"))
     if not found and all(any(run.totals.served) for run in (old, new)):
-        found += _differing(_served(old), _served(new))
+        found += _differing(old, new, "the served model")
     return found
 
 
@@ -35,7 +35,9 @@ def call_differences(old: PairItems, new: PairItems) -> Iterator[str]:
     """The settings that may have changed a verdict."""
     before, after = old.totals.judge, new.totals.judge
     if is_import(old.stored) or is_import(new.stored):
-        yield from _differing(_origin(old, new), _origin(new, old))
+        yield from _differing(
+            old, new, "the judge", "the imported files", "--where", "the reading of replies"
+        )
         yield "perhaps the prompt and parameters, which an import does not record"
         return
     examples = [len(judge.prompt.examples) for judge in (before, after)]
@@ -43,8 +45,8 @@ def call_differences(old: PairItems, new: PairItems) -> Iterator[str]:
         counted = difference.startswith("the prompt's examples")
         yield "the prompt's examples ({}, then {})".format(*examples) if counted else difference
     if before.name == after.name and before.requested == after.requested:
-        yield from _differing(_as_served(old), _as_served(new))
-    yield from _differing(_as_read(old), _as_read(new))
+        yield from _differing(old, new, "the served model", "the parameters as sent")
+    yield from _differing(old, new, "--verdict-pattern", "--max-tokens")
 
 
 def shown_differences(pairs: Aligned) -> Iterator[str]:
@@ -66,46 +68,29 @@ def shown_differences(pairs: Aligned) -> Iterator[str]:
 
 
 def plan_differences(old: PairItems, new: PairItems) -> Iterator[str]:
-    return _differing(_plan(old.stored), _plan(new.stored))
+    return _differing(old, new, "--order", "--seed")
 
 
-def _origin(run: PairItems, other: PairItems) -> dict[str, Any]:
-    def own(key: str) -> str | None:
-        mine, theirs = (
-            getattr(side.stored.manifest.state(ImportOrigin), key) for side in (run, other)
-        )
-        return ", ".join(item for item in mine if item not in theirs) or None
+def _differing(old: PairItems, new: PairItems, *names: str) -> Iterator[str]:
+    before, after = _settings(old, new), _settings(new, old)
+    for name in names:
+        if before[name] != after[name]:
+            yield f"{name} (was {before[name]!r}, is {after[name]!r})"
 
-    judge = run.totals.judge
+
+def _settings(run: PairItems, other: PairItems) -> dict[str, Any]:
+    """Of an import's files and filters, only those that the other run lacks."""
+    totals, manifest = run.totals, run.stored.manifest
+    mine, theirs = manifest.state(ImportOrigin), other.stored.manifest.state(ImportOrigin)
     return {
-        "the judge": judge.name,
-        "the imported files": own("sources"),
-        "--where": own("where"),
-        "the reading of replies": judge.prompt.name,
+        "the judge": totals.judge.name,
+        "the imported files": ", ".join(s for s in mine.sources if s not in theirs.sources) or None,
+        "--where": ", ".join(w for w in mine.where if w not in theirs.where) or None,
+        "the reading of replies": totals.judge.prompt.name,
+        "the served model": ", ".join(sorted(filter(None, totals.served))),
+        "the parameters as sent": totals.parameters,
+        "--verdict-pattern": totals.judge.prompt.pattern,
+        "--max-tokens": totals.judge.max_tokens,
+        "--order": manifest.order,
+        "--seed": manifest.seed,
     }
-
-
-def _served(run: PairItems) -> dict[str, Any]:
-    return {"the served model": ", ".join(sorted(filter(None, run.totals.served)))}
-
-
-def _as_served(run: PairItems) -> dict[str, Any]:
-    return _served(run) | {"the parameters as sent": run.totals.parameters}
-
-
-def _pattern(run: PairItems) -> dict[str, Any]:
-    return {"--verdict-pattern": run.totals.judge.prompt.pattern}
-
-
-def _as_read(run: PairItems) -> dict[str, Any]:
-    return _pattern(run) | {"--max-tokens": run.totals.judge.max_tokens}
-
-
-def _plan(stored: StoredRun) -> dict[str, Any]:
-    return {"--order": stored.manifest.order, "--seed": stored.manifest.seed}
-
-
-def _differing(before: dict[str, Any], after: dict[str, Any]) -> Iterator[str]:
-    for name, was in before.items():
-        if was != after[name]:
-            yield f"{name} (was {was!r}, is {after[name]!r})"
