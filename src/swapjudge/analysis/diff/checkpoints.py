@@ -114,6 +114,7 @@ def _strata(was: Floats, now: Floats, run: Evidence, linked: Linked) -> list[lis
 
 
 def obstacle(gate: str, text: str) -> Gate:
+    """A gate that fails because the runs cannot be compared."""
     return Gate(name=gate, passed=False, value=None, threshold=0, text=text)
 
 

@@ -5,14 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from swapjudge.analysis.diff import agreement as runs_compared
-from swapjudge.analysis.diff.summary import (
-    ChangedPair,
-    Diff,
-    DiffRun,
-    SharedPairs,
-    WinRateChange,
-)
+from swapjudge.analysis.diff import agreement
+from swapjudge.analysis.diff.checkpoints import obstacle
+from swapjudge.analysis.diff.summary import ChangedPair, Diff, DiffRun, SharedPairs, WinRateChange
 from swapjudge.analysis.diff.words import cautions, moved, remainder, sentences
 from swapjudge.evidence import Bools, Evidence, Floats
 from swapjudge.report.matchups import matchup_index
@@ -61,17 +56,17 @@ def summarize_diff(
     old, new = before.evidence, after.evidence
     groups = Groups.of(old.cluster)
     orders = before.run.order, after.run.order
-    position, bias_p = runs_compared.first_position(old, new, orders, groups)
+    position, bias_p = agreement.first_position(old, new, orders, groups)
     figures = {
-        "consistency": runs_compared.consistency(old, new, groups),
-        "accuracy": runs_compared.accuracy(old, new, orders, groups),
+        "consistency": agreement.consistency(old, new, groups),
+        "accuracy": agreement.accuracy(old, new, orders, groups),
         "position": position,
-        "judged": runs_compared.readable(old, new, groups),
+        "judged": agreement.readable(old, new, groups),
     }
     cost = None
     if before.usd is not None and after.usd is not None:
         cost = amount_change(1000 * before.usd, 1000 * after.usd, groups)
-    was, now, opposite = runs_compared.on_shared_passes(old, new)
+    was, now, opposite = agreement.on_shared_passes(old, new)
     rates = _win_rates(was, now, policy, left_out=opposite & ("fixed" in orders))
     if pairs.is_remainder:
         rates = []
@@ -95,12 +90,12 @@ def summarize_diff(
         first_position=position,
         accuracy=figures["accuracy"],
         judged=figures["judged"],
-        ties=runs_compared.ties(was, now, groups),
+        ties=agreement.ties(was, now, groups),
         policy=policy,
         win_rates=rates,
         cost=cost,
-        agreement=runs_compared.agreement(was, now, groups),
-        noise=runs_compared.noise(old, new, groups) if same_settings and not has_reused else None,
+        agreement=agreement.agreement(was, now, groups),
+        noise=agreement.noise(old, new, groups) if same_settings and not has_reused else None,
         changed=changed,
         gates=gates,
         passed=all(gate.passed for gate in gates),
@@ -127,16 +122,9 @@ def _gates(figures: Mapping[str, Change | None], bias_p: float) -> Iterator[Gate
     p = np.array([bias_p if name == "position" else figure.p for name, figure in found.items()])
     worse = (holm(np.where(gains < 0, p / 2, 1.0)) < ALPHA) & (p < ALPHA)
     for (name, figure), gain, failed in zip(found.items(), gains, worse, strict=True):
-        yield Gate.model_validate(
-            {
-                "name": name,
-                "passed": not failed,
-                "value": rounded(gain),
-                "threshold": 0,
-                "text": f"{_SUBJECTS[name]} {moved(figure)}: {'a' if failed else 'no'} "
-                "significant regression.",
-            }
-        )
+        verdict = f"{'a' if failed else 'no'} significant regression"
+        text = f"{_SUBJECTS[name]} {moved(figure)}: {verdict}."
+        yield Gate(name=name, passed=not failed, value=rounded(gain), threshold=0, text=text)
 
 
 def _unfit(pairs: SharedPairs, figures: Mapping[str, Change | None]) -> Gate | None:
@@ -145,16 +133,14 @@ def _unfit(pairs: SharedPairs, figures: Mapping[str, Change | None]) -> Gate | N
         figure.pairs if (figure := figures[key]) else 0 for key in ("consistency", "accuracy")
     )
     if pairs.is_remainder:
-        gate, text = "shared", f"{remainder(pairs)} No gate can pass on the rest."
-    elif tested < MIN_PROMPTS:
-        gate = "data"
-        text = (
+        return obstacle("shared", f"{remainder(pairs)} No gate can pass on the rest.")
+    if tested < MIN_PROMPTS:
+        return obstacle(
+            "data",
             f"Fewer than {MIN_PROMPTS} shared pairs have a verdict in both orders, or a label and "
-            "a random order, so no regression can show."
+            "a random order, so no regression can show.",
         )
-    else:
-        return None
-    return Gate(name=gate, passed=False, value=None, threshold=0, text=text)
+    return None
 
 
 def _gain(name: str, figure: Change) -> float:

@@ -170,18 +170,17 @@ def _changed(diff: Diff, limit: int) -> Table:
     if any(pair.label for pair in shown):
         columns["label"] = [_model(pair, pair.label) for pair in shown]
     what = "" if of_checkpoints else "winner "
-    columns[f"{what}before"] = [standing(diff, pair, pair.before) for pair in shown]
-    columns[f"{what}after"] = [standing(diff, pair, pair.after) for pair in shown]
-    rows = list(zip(*columns.values(), strict=True))
+    before = columns[f"{what}before"] = [standing(diff, pair, pair.before) for pair in shown]
+    after = columns[f"{what}after"] = [standing(diff, pair, pair.after) for pair in shown]
     title = f"{count(len(diff.changed), 'verdict')} changed" + ", worst first" * of_checkpoints
     notes = [
-        "Split: the two orders disagree." * any("split" in row[-2] + row[-1] for row in rows),
+        "Split: the two orders disagree." * any("split" in cell for cell in before + after),
         rest_note(len(diff.changed), limit, "pairs"),
         f"The answers and replies are in {name(diff.page)}."
         if diff.page
         else "--out FILE.html writes a page with the answers and replies.",
     ]
-    return Table(title, list(columns), rows, len(columns), " ".join(filter(None, notes)))
+    return Table.of(title, columns, *notes, names=len(columns))
 
 
 @pictures_of.register

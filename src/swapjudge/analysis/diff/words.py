@@ -73,13 +73,12 @@ def sentences(diff: Diff) -> list[str]:
 def _on_the_judge(diff: Diff) -> list[str]:
     told = []
     for subject, figure in (("Accuracy", diff.accuracy), ("Consistency", diff.consistency)):
-        if figure:
-            told.append(
-                f"{subject} {moved(figure)} (95% interval {points_range(figure.change)} points)"
-                + ("." if figure.p < ALPHA else ", which chance can explain.")
-                if figure.change.value
-                else f"{subject} {moved(figure)}."
-            )
+        if figure and figure.change.value:
+            interval = f"(95% interval {points_range(figure.change)} points)"
+            chance = "" if figure.p < ALPHA else ", which chance can explain"
+            told.append(f"{subject} {moved(figure)} {interval}{chance}.")
+        elif figure:
+            told.append(f"{subject} {moved(figure)}.")
     if noise := diff.noise:
         cause = "Chance alone can explain the flips."
         if noise.p < ALPHA and noise.order_effect.value > 0:

@@ -17,7 +17,7 @@ _TEXT_PLOTS = 3
 _TEXT_WIDTHS = 21, 51
 
 
-class Mark(NamedTuple):
+class PlotPoint(NamedTuple):
     """Places are from 0 to 100, from the top left."""
 
     x: float
@@ -32,8 +32,8 @@ class LinePlot(NamedTuple):
     title: str
     scale: Scale
     labels: list[tuple[float, str]]
-    marks: list[Mark]
-    lines: list[tuple[Mark, Mark]]
+    marks: list[PlotPoint]
+    lines: list[tuple[PlotPoint, PlotPoint]]
     """Between runs that can be compared."""
 
 
@@ -64,12 +64,12 @@ def line_plots(trend: Trend, limit: int) -> list[LinePlot]:
     named = range(size - 1, -1, -ceil(size / _MOST_LABELS))
     labels = [(x(run), plain(trend.runs[run].name, _LABEL_LENGTH)) for run in named]
 
-    def mark(point: TrendPoint) -> Mark | None:
+    def mark(point: TrendPoint) -> PlotPoint | None:
         if not (own := point.win_rate):
             return None
         value, top, bottom = (round(100 - y(v), 2) for v in (own.value, own.high, own.low))
         text = f"{name(trend.runs[point.run].name)}: {name(point.model)}, {rate(own)}"
-        return Mark(x(point.run), value, top, bottom, _fell(point), text)
+        return PlotPoint(x(point.run), value, top, bottom, _fell(point), text)
 
     plots = []
     for one in shown:

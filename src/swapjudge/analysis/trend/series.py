@@ -1,7 +1,7 @@
 """Runs, and the comparisons of each with the next, to one series for each matchup."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from swapjudge.analysis.diff.checkpoints import Comparison
@@ -40,8 +40,10 @@ class _Entry(NamedTuple):
 
 
 @dataclass
-class _Line:
-    entries: list[_Entry] = field(default_factory=list)
+class _Chain:
+    """One matchup through consecutive runs, before it is known which side is the model."""
+
+    entries: list[_Entry]
     votes: int = 0
     """Steps that show the first of `models` to be the model, less those that show the second."""
 
@@ -51,8 +53,8 @@ def series_of(
 ) -> list[Series]:
     """`matchups` are each run's own, and `overall` leads from the first run to the last."""
     series = []
-    for line in _lines(matchups, steps):
-        entries = [entry.mirrored() if line.votes < 0 else entry for entry in line.entries]
+    for chain in _chains(matchups, steps):
+        entries = [entry.mirrored() if chain.votes < 0 else entry for entry in chain.entries]
         points = [_point(entry, steps) for entry in entries]
         is_whole = len(points) == len(matchups)
         change = _overall(entries, overall) if overall and is_whole else None
@@ -66,11 +68,11 @@ def series_of(
     return sorted(series, key=urgency)
 
 
-def _lines(matchups: Sequence[Sequence[WinRate]], steps: Sequence[Step]) -> list[_Line]:
+def _chains(matchups: Sequence[Sequence[WinRate]], steps: Sequence[Step]) -> list[_Chain]:
     # If model after model moves from A to B, each is the next one's baseline, and none is kept.
     moved = {link.after[1] for step in steps for link in step.found.links if link.promoted}
-    lines: list[_Line] = []
-    going: dict[frozenset[str], _Line] = {}
+    chains: list[_Chain] = []
+    going: dict[frozenset[str], _Chain] = {}
     for run, rates in enumerate(matchups):
         found = steps[run - 1].found if run else None
         links = {
@@ -83,15 +85,15 @@ def _lines(matchups: Sequence[Sequence[WinRate]], steps: Sequence[Step]) -> list
             key = frozenset((own.model_a, own.model_b))
             if key in links:
                 link, change = links[key]
-                line = earlier[frozenset(link.before)]
+                chain = earlier[frozenset(link.before)]
                 entry = _Entry(run, own, link.after, link, change)
-                is_alike = line.entries[-1].models == link.before
-                line.entries.append(entry if is_alike else entry.mirrored())
-                line.votes += link.is_evident * (1 if is_alike else -1)
+                is_alike = chain.entries[-1].models == link.before
+                chain.entries.append(entry if is_alike else entry.mirrored())
+                chain.votes += link.is_evident * (1 if is_alike else -1)
             else:
-                lines.append(line := _Line([_Entry(run, own, (own.model_a, own.model_b))]))
-            going[key] = line
-    return lines
+                chains.append(chain := _Chain([_Entry(run, own, (own.model_a, own.model_b))]))
+            going[key] = chain
+    return chains
 
 
 def _point(entry: _Entry, steps: Sequence[Step]) -> TrendPoint:
