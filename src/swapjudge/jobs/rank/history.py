@@ -23,24 +23,19 @@ def sent_pairs(pairs: PairItems) -> PairItems:
 
     An identical pair needs no call, and is reached together with the next pair that does.
     """
-    source, table = pairs.table, PairTable()
-    waiting: list[tuple[int, Orders]] = []
-    is_reached = True
-
-    def keep(rows: Iterable[tuple[int, Orders]]) -> None:
-        for row, orders in rows:
-            table.copy_row(source, row)
-            table.orders[-1] = orders
-
+    source, is_reached = pairs.table, True
+    kept: dict[int, Orders] = {}
+    waiting: dict[int, Orders] = {}
     for row in range(len(source)):
-        if source.identical[row]:
-            waiting.append((row, source.orders[row]))
-            continue
-        sent = _sent_orders(pairs, row)
-        if is_reached := bool(sent):
-            keep([*waiting, (row, sent)])
-        waiting = []
-    keep(waiting if is_reached else ())
+        waiting[row] = source.orders[row] if source.identical[row] else _sent_orders(pairs, row)
+        if not source.identical[row]:
+            if is_reached := bool(waiting[row]):
+                kept |= waiting
+            waiting = {}
+    if is_reached:
+        kept |= waiting
+    table = source.select(kept)
+    table.orders = list(kept.values())
     return PairItems(pairs.stored, table)
 
 

@@ -41,10 +41,10 @@ class Schedule:
         settings: RankSettings,
         note: Callable[[str], None],
     ) -> None:
-        spool = tempfile.TemporaryFile()  # noqa: SIM115 - it lives as long as this does
-        weakref.finalize(self, spool.close)
+        file = tempfile.TemporaryFile()  # noqa: SIM115 - it lives as long as this does
+        weakref.finalize(self, file.close)
         self._answers = read_answer_set(
-            sources, spool, questions=settings.questions, columns=settings.column, note=note
+            sources, file, questions=settings.questions, columns=settings.column, note=note
         )
         self.models = self._answers.models
         if len(self.models) > MAX_MODELS:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from swapjudge.evidence import Bools, Evidence, Ints
+from swapjudge.evidence import Bools, Evidence, Floats, Ints
 from swapjudge.jobs.rank.report import tables  # noqa: F401 - it registers the layouts
 from swapjudge.jobs.rank.report.summary import (
     Entrant,
@@ -77,19 +77,21 @@ def summarize_rank(
 
 
 def _entrants(evidence: Evidence, state: RankState) -> list[Entrant]:
+    found = dict(zip(evidence.models, np.transpose(_by_model(evidence)).tolist(), strict=True))
+    return [
+        Entrant(model=model, answered=answered, pairs=pairs, prompts=prompts, lost=lost)
+        for model, answered in state.answered.items()
+        for pairs, prompts, lost in [found.get(model, [0, 0, 0])]
+    ]
+
+
+def _by_model(evidence: Evidence) -> tuple[Floats, Floats, Floats]:
+    """Each model's pairs that count, the prompts among those, and its pairs that were lost."""
     sides = Groups.of(evidence.cluster.repeat(2), evidence.model.ravel(), len(evidence.models))
     outcomes = evidence.outcomes.repeat(2)
-    counted, lost = (
-        outcomes <= Outcome.IDENTICAL,
-        np.isin(outcomes, (Outcome.UNUSABLE, Outcome.FAILED)),
-    )
-    counts = np.column_stack([sides.sum(counted), sides.prompts(counted), sides.sum(lost)])
-    found = dict(zip(evidence.models, counts.astype(int).tolist(), strict=True))
-    return [
-        Entrant(model=model, answered=answered, pairs=own[0], prompts=own[1], lost=own[2])
-        for model, answered in state.answered.items()
-        for own in [found.get(model, [0, 0, 0])]
-    ]
+    counted = outcomes <= Outcome.IDENTICAL
+    lost = np.isin(outcomes, (Outcome.UNUSABLE, Outcome.FAILED))
+    return sides.sum(counted), sides.prompts(counted), sides.sum(lost)
 
 
 def _strata(evidence: Evidence, threshold: float) -> list[RatedStratum]:
@@ -102,9 +104,8 @@ def _strata(evidence: Evidence, threshold: float) -> list[RatedStratum]:
 
 def _with_ratings(summary: RankSummary, evidence: Evidence) -> RankSummary:
     # Replies are not lost at random, so what is left of such a model's pairs is no fair sample.
-    unfair = {each.model for each in summary.rank.models if each.lost > each.pairs}
-    is_fair = np.array([model not in unfair for model in evidence.models])
-    evidence = evidence.select(_between_those(is_fair, evidence))
+    pairs, _, lost = _by_model(evidence)
+    evidence = _among(lost <= pairs, evidence)
     if not (fit := _fit(evidence)):
         return summary
     ratings = fit.ratings(evidence.models)
@@ -183,11 +184,10 @@ def _by_stratum(
 
 def _well_sampled(evidence: Evidence) -> Evidence:
     """The pairs between models that each have enough prompts for a rating."""
-    sides = Groups.of(evidence.cluster.repeat(2), evidence.model.ravel(), len(evidence.models))
-    has_enough = sides.prompts(evidence.outcomes.repeat(2) <= Outcome.IDENTICAL) >= MIN_PROMPTS
-    return evidence.select(_between_those(has_enough, evidence))
+    _, prompts, _ = _by_model(evidence)
+    return _among(prompts >= MIN_PROMPTS, evidence)
 
 
-def _between_those(models: Bools, evidence: Evidence) -> Bools:
+def _among(models: Bools, evidence: Evidence) -> Evidence:
     a, b = models[evidence.model].T
-    return np.asarray(a & b)
+    return evidence.select(a & b)
