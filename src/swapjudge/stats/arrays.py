@@ -152,7 +152,7 @@ def pairs_needed(
 ) -> int | None:
     """Pairs to tell a win rate of 0.5 + `difference` from 0.5; None if it cannot be that high."""
     _within("difference", difference, 1e-6, 0.5)
-    return _design(consistency, policy, alpha, power).pairs_needed(difference, alpha, power)
+    return _spread(consistency, policy, alpha, power).pairs_needed(difference, alpha, power)
 
 
 def detectable_difference(
@@ -165,10 +165,10 @@ def detectable_difference(
 ) -> float | None:
     """The reverse of `pairs_needed`; None if the pairs are too few for any difference."""
     _within("pairs", pairs, 1, 1e12)
-    return _design(consistency, policy, alpha, power).detectable(pairs, alpha, power)
+    return _spread(consistency, policy, alpha, power).detectable(pairs, alpha, power)
 
 
-def _design(consistency: float, policy: Policy, alpha: float, power: float) -> ScoreSpread:
+def _spread(consistency: float, policy: Policy, alpha: float, power: float) -> ScoreSpread:
     _within("consistency", consistency, 0, 1)
     _within("alpha", alpha, 1e-12, 0.5)
     _within("power", power, 0.5, 0.999999)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import log
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -66,31 +66,26 @@ def games_of_passes(evidence: Evidence, weight: Floats) -> Games:
     return Games(a, b, table[row, column], share, side, evidence.cluster[row])
 
 
-@dataclass(frozen=True)
-class _Table:
+def _points(games: Games, size: int) -> Floats:
     """Points that the row's model took from the column's: shown second, neither, shown first."""
+    points = np.zeros((3, size, size))
+    np.add.at(points, (1 + games.side, games.a, games.b), games.weight * games.score)
+    np.add.at(points, (1 - games.side, games.b, games.a), games.weight * (1 - games.score))
+    return points
 
-    points: Floats
 
-    @classmethod
-    def of(cls, games: Games, size: int) -> Self:
-        points = np.zeros((3, size, size))
-        np.add.at(points, (1 + games.side, games.a, games.b), games.weight * games.score)
-        np.add.at(points, (1 - games.side, games.b, games.a), games.weight * (1 - games.score))
-        return cls(points)
-
-    def derivatives(self, terms: Floats) -> tuple[Floats, Floats]:
-        """The gradient and the information at `terms`: the strengths, then the position."""
-        side = np.array([-1.0, 0, 1])[:, None, None]
-        chance = expit(terms[:-1, None] - terms[None, :-1] + side * terms[-1])
-        surprise = self.points * (1 - chance)
-        curvature = surprise * chance
-        net, tilt = surprise.sum(0), curvature[2] - curvature[0]
-        position = (side * surprise).sum() - _POSITION_PRIOR * terms[-1]
-        information = _laplacian(curvature.sum(0) + curvature.sum(0).T)
-        information[-1, :-1] = information[:-1, -1] = tilt.sum(1) - tilt.sum(0)
-        information[-1, -1] = curvature[::2].sum() + _POSITION_PRIOR
-        return np.append(net.sum(1) - net.sum(0), position), information
+def _derivatives(points: Floats, terms: Floats) -> tuple[Floats, Floats]:
+    """The gradient and the information at `terms`: the strengths, then the position."""
+    side = np.array([-1.0, 0, 1])[:, None, None]
+    chance = expit(terms[:-1, None] - terms[None, :-1] + side * terms[-1])
+    surprise = points * (1 - chance)
+    curvature = surprise * chance
+    net, tilt = surprise.sum(0), curvature[2] - curvature[0]
+    position = (side * surprise).sum() - _POSITION_PRIOR * terms[-1]
+    information = _laplacian(curvature.sum(0) + curvature.sum(0).T)
+    information[-1, :-1] = information[:-1, -1] = tilt.sum(1) - tilt.sum(0)
+    information[-1, -1] = curvature[::2].sum() + _POSITION_PRIOR
+    return np.append(net.sum(1) - net.sum(0), position), information
 
 
 def _laplacian(edges: Floats) -> Floats:
@@ -106,7 +101,10 @@ def _spread(edges: Floats, amount: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class RatingFit:
-    """In log-odds. An array has an entry for each of `present`, and some one more for position."""
+    """The models' fitted strengths, in log-odds, and how sure they are.
+
+    An array has an entry for each of `present`, and some one more for position.
+    """
 
     present: Ints
     """The models that played another."""
@@ -168,31 +166,33 @@ def fit_ratings(games: Games) -> RatingFit | None:
     if not len(present):
         return None
     games = games._replace(a=present.searchsorted(games.a), b=present.searchsorted(games.b))
-    table = _Table.of(games, len(present))
-    won = table.points.sum(0)
+    points = _points(games, len(present))
+    won = points.sum(0)
     met = (won + won.T > 0).astype(float)
     group = connected_components(met)[1]
     circle = connected_components(won > 0, connection="strong")[1]
     # Between circles all results go one way, and the likelihood has no maximum without a tie.
-    table.points[1] += _spread(met * (circle[:, None] != circle), np.full(len(won), 0.5))
+    points[1] += _spread(met * (circle[:, None] != circle), np.full(len(won), 0.5))
 
-    terms, inverse = _fit(table, group)
-    meat, prompts = _score_variance(games, terms, met)
+    terms, inverse = _fit(points, group)
+    variance, prompts = _score_variance(games, terms, met)
     freedom = np.maximum(np.append(prompts, prompts.max()) - 1, 1)
     outside = 2 * np.bincount(circle)[circle] <= np.bincount(group)[group]
     extreme = np.select(
         [won.sum(0) == 0, won.sum(1) == 0, outside], ["unbeaten", "winless", "one-sided"], ""
     ).tolist()
     measured = bool(inverse[-1, -1] < 0.5 / _POSITION_PRIOR)
-    return RatingFit(present, terms, inverse @ meat @ inverse, freedom, group, extreme, measured)
+    return RatingFit(
+        present, terms, inverse @ variance @ inverse, freedom, group, extreme, measured
+    )
 
 
-def _fit(table: _Table, group: Ints) -> tuple[Floats, Floats]:
+def _fit(points: Floats, group: Ints) -> tuple[Floats, Floats]:
     """The terms, and their inverse information with each group's mean held at 0."""
     centring = np.pad((group[:, None] == group) / np.bincount(group)[group], (0, 1))
     terms = np.zeros(len(group) + 1)
     for _ in range(MAX_STEPS):
-        gradient, information = table.derivatives(terms)
+        gradient, information = _derivatives(points, terms)
         step = np.linalg.solve(information + centring, gradient)
         terms += step * LONGEST_STEP / max(np.abs(step).max(), LONGEST_STEP)
         if step @ gradient < TOLERANCE:
@@ -212,18 +212,18 @@ def _score_variance(games: Games, terms: Floats, met: Floats) -> tuple[Floats, F
     weight = cells.by_cell(np.tile(games.weight, 2))
     position = np.bincount(games.prompt, residual * games.side)
     by_prompt = csr_array((error, (cells.cell_group, cells.cell_prompt)), (size, len(position)))
-    meat = np.pad((by_prompt @ by_prompt.T).toarray(), (0, 1))
-    meat[-1, :-1] = meat[:-1, -1] = by_prompt @ position
-    meat[-1, -1] = position @ position + _POSITION_PRIOR
+    variance = np.pad((by_prompt @ by_prompt.T).toarray(), (0, 1))
+    variance[-1, :-1] = variance[:-1, -1] = by_prompt @ position
+    variance[-1, -1] = position @ position + _POSITION_PRIOR
 
     prompts, clusters = cells.effective(weight), count_prompts(games.prompt)
-    meat *= clusters / max(clusters - 1, 1) * len(chance) / max(len(chance) - size + 2, 1)
+    variance *= clusters / max(clusters - 1, 1) * len(chance) / max(len(chance) - size + 2, 1)
     # Room for a result not yet seen: one game or, while few prompts differ, as many of a prompt's
     # games as go the same way together. For an unbeaten model that is all of them.
     squares = cells.by_cell(np.tile(residual * (games.score - chance), 2))
     together = cells.in_step(error, weight, squares) * cells.over_cells(weight) / prompts
     unseen = np.maximum(cells.unseen(error) * together**2, 1)
-    return meat + _laplacian(_spread(met, unseen / 2)), prompts
+    return variance + _laplacian(_spread(met, unseen / 2)), prompts
 
 
 def _ranks(strength: Floats, covariance: Floats, freedom: Floats, group: Ints) -> dict[str, Ints]:

@@ -159,15 +159,15 @@ def _shares(settings: PlanSettings, pilot: Summary | None) -> tuple[float, float
 
 
 def _need(
-    design: ScoreSpread, settings: PlanSettings, calls_a_pair: float, price: float | None
+    spread: ScoreSpread, settings: PlanSettings, calls_a_pair: float, price: float | None
 ) -> Need:
     difference, pairs, usable = settings.difference, settings.pairs, None
     if difference is not None:
-        usable = design.usable_needed(difference, settings.alpha, settings.power)
-        pairs = design.pairs_needed(difference, settings.alpha, settings.power)
+        usable = spread.usable_needed(difference, settings.alpha, settings.power)
+        pairs = spread.pairs_needed(difference, settings.alpha, settings.power)
     elif pairs is not None:
-        usable = round(pairs * design.kept)
-        difference = design.detectable(pairs, settings.alpha, settings.power)
+        usable = round(pairs * spread.kept)
+        difference = spread.detectable(pairs, settings.alpha, settings.power)
     if pairs is None:
         return Need(difference=difference)
     calls = round(pairs * calls_a_pair)

@@ -7,8 +7,11 @@ import numpy as np
 
 from swapjudge.evidence import Ints
 from swapjudge.stats.sampling import balanced_sides, draws, stratified_order
-from swapjudge.store.table import Orders, PairTable
+from swapjudge.store.table import PairTable
 from swapjudge.swap import Order
+
+# A pair's orders, by the side that is shown first.
+_ONCE, _SWAPPED = ((0,), (1,)), ((0, 1), (1, 0))
 
 
 def sequence_of(table: PairTable, seed: int) -> Ints:
@@ -38,13 +41,7 @@ def assign_orders(
     prompts = list(strata)
     drawn = stratified_order(prompts, list(strata.values()), seed, purpose="swap")
     swapped = {prompts[i] for i in drawn[: math.ceil(round(swap_share * len(prompts), 9))]}
-    plans: dict[tuple[int, bool], Orders] = {
-        (0, False): (0,),
-        (1, False): (1,),
-        (0, True): (0, 1),
-        (1, True): (1, 0),
-    }
-    table.orders = [plans[side[prompt], prompt in swapped] for prompt in table.prompt_ids]
+    table.orders = [(_SWAPPED if p in swapped else _ONCE)[side[p]] for p in table.prompt_ids]
 
 
 def strata_of_prompts(table: PairTable) -> dict[str, str | None]:

@@ -1,7 +1,6 @@
 """The rule of `--until-clear`: which pairs each look counts, and which matchups it stops."""
 
 from dataclasses import replace
-from functools import cached_property
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
@@ -53,8 +52,8 @@ class StopRule(Record):
         return self.level if self.threshold == 0.5 else None
 
 
-class _Verdicts(NamedTuple):
-    """One for each matchup."""
+class _Findings(NamedTuple):
+    """What a look finds in each matchup."""
 
     is_clear: Bools
     has_winner: Bools
@@ -112,10 +111,10 @@ class Looks:
 
     def take(self, evidence: Evidence) -> None:
         """The next look. Every pair that it counts must have ended."""
-        sample = _Sample(self, evidence, self.counted())
+        sample = _Counted(self, evidence, self.counted())
         may_stop = self._other_gates_are_clear(sample) | (self.at == self.last)
         while True:
-            found = self._verdicts(sample.rates(self.alpha))
+            found = self._findings(sample.rates(self.alpha))
             stopping = self.is_open & found.is_clear & may_stop
             fails_gate = (self.is_open & found.fails_gate).any()
             self.is_open &= ~stopping
@@ -140,11 +139,11 @@ class Looks:
         """
         from scipy.special import ndtr, ndtri
 
-        sample = _Sample(self, evidence, self.counted(at))
+        sample = _Counted(self, evidence, self.counted(at))
         asked = ~sample.evidence.identical
         known = sample.groups.mean(sample.evidence.outcomes != Outcome.PENDING, asked)
         z = -ndtri(self._alphas(at) / 2) * np.sqrt(known) - _CAUTION * np.sqrt(1 - known)
-        found = self._verdicts(sample.rates(2 * ndtr(-np.maximum(z, 0))))
+        found = self._findings(sample.rates(2 * ndtr(-np.maximum(z, 0))))
         is_unknown = (z <= 0) & (sample.groups.sum(asked) > 0)
         may_fail = (self.is_open & found.fails_gate & ~is_unknown).any()
         stops: Bools = (
@@ -158,14 +157,14 @@ class Looks:
         alphas: Floats = table[index, (at == self.last).astype(int)]
         return alphas
 
-    def _verdicts(self, rates: Rates) -> _Verdicts:
+    def _findings(self, rates: Rates) -> _Findings:
         rule = self.rule
         above = rates.low > rule.threshold
         not_above = (rates.high < rule.threshold) | (is_level(rates, rule.stopping_level) & ~above)
         has_winner = (rates.low > 0.5) | (rates.high < 0.5)
-        return _Verdicts(above | not_above, has_winner, not_above & (rule.gate is not None))
+        return _Findings(above | not_above, has_winner, not_above & (rule.gate is not None))
 
-    def _other_gates_are_clear(self, sample: "_Sample") -> Bools:
+    def _other_gates_are_clear(self, sample: "_Counted") -> Bools:
         """A share of 32 pairs would pass or fail those gates by luck."""
         is_clear = np.ones(len(self.last), dtype=bool)
         if self.rule.min_consistency and self._swaps:
@@ -177,7 +176,7 @@ class Looks:
             is_clear &= (kept.value == 1) | _is_beside(kept, self.rule.min_judged)
         return is_clear
 
-    def _is_surely_inconsistent(self, sample: "_Sample") -> bool:
+    def _is_surely_inconsistent(self, sample: "_Counted") -> bool:
         if not self.rule.min_consistency:
             return False
         consistency = sample.consistency(_SURELY)
@@ -185,7 +184,7 @@ class Looks:
         return bool(consistency.high[0] < self.rule.min_consistency)
 
 
-class _Sample:
+class _Counted:
     """Some of the pairs, and their figures as the report computes them."""
 
     def __init__(self, looks: Looks, evidence: Evidence, rows: Bools) -> None:
@@ -200,11 +199,8 @@ class _Sample:
         return replace(self._data, groups=replace(self.groups, alpha=alpha)).headline
 
     def consistency(self, alpha: float) -> Rates:
-        return means(scores.agreement(self.evidence), replace(self._prompts, alpha=alpha))
-
-    @cached_property
-    def _prompts(self) -> Groups:
-        return Groups.of(self.evidence.cluster)
+        prompts = replace(Groups.of(self.evidence.cluster), alpha=alpha)
+        return means(scores.agreement(self.evidence), prompts)
 
 
 def _is_beside(rates: Rates, threshold: float) -> Bools:

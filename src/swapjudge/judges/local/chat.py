@@ -3,6 +3,7 @@
 import re
 import secrets
 from collections.abc import Sequence
+from os.path import commonprefix
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
@@ -67,12 +68,12 @@ class Chat:
             raise self._too_long(f"{len(tokens):,}")
 
         def shared_with(other: str) -> int:
-            return _common_length(tokens[:-1], self._tokens(other))
+            return len(commonprefix([tokens[:-1], self._tokens(other)]))  # noqa: RUF071 - no paths
 
         empty: Message = {"role": "user", "content": ""}
         frame = self._render([*messages[: form.shared_messages], empty])
         asked = question.prompt if isinstance(question.prompt, str) else ""
-        start = text.find(asked, _common_length(text, frame))
+        start = text.find(asked, len(commonprefix([text, frame])))  # noqa: RUF071
         lead = frame if start < 0 else text[: start + len(asked)]
         return Encoded(tokens, label_ids, shared_with(frame), shared_with(lead))
 
@@ -128,11 +129,6 @@ class Chat:
             f"the prompt is too long: the embedded judge reads {self.context:,} tokens, "
             f"and it has {count}",
         )
-
-
-def _common_length(one: Sequence[str], other: Sequence[str]) -> int:
-    differences = (at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
-    return next(differences, min(len(one), len(other)))
 
 
 def _template(folder: Path, settings: dict[str, Any]) -> Template:
