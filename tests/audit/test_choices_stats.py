@@ -20,7 +20,7 @@ def simulated(seed, design, *, size=4, rows=100, liked=None, copies=1):
     position = np.where(random.random(position.shape) < 0.4, wrong, position)
     prompt = np.repeat(np.arange(rows), copies)
     return Picks(
-        design=design,
+        ordering=design,
         size=np.full(len(prompt), size),
         position=position[prompt],
         label=label[prompt],

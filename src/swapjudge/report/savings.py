@@ -38,7 +38,10 @@ class OpenMatchups(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Forecast:
-    """Each prompt is taken to weigh as one pair, so several pairs to a prompt may save more."""
+    """Works out how many calls `--until-clear` is likely to take, at several true win rates.
+
+    Each prompt is taken to weigh as one pair, so several pairs to a prompt may save more.
+    """
 
     matchups: Sequence[OpenMatchups]
     spread: ScoreSpread

@@ -12,7 +12,7 @@ TOLERANCE = 1e-14  # of log-likelihood still to gain
 _INTERCEPT_RIDGE = 1e-6  # keeps a group that won everything finite
 
 
-class Line(NamedTuple):
+class LogisticFit(NamedTuple):
     intercept: Floats
     slopes: Floats
     fitted: Floats
@@ -30,7 +30,7 @@ def expit(odds: Floats) -> Floats:
 
 def fit_line(
     x: Floats, y: Floats, weight: Floats, group: Ints, size: int, slope_ridge: float
-) -> Line:
+) -> LogisticFit:
     """By Newton's method, in time linear in the rows.
 
     `x` is (features, rows), each of about unit size at most. `y` may be fractional.
@@ -51,4 +51,4 @@ def fit_line(
             break
         damping = LONGEST_STEP / max(np.abs(step).max(), np.abs(slope_step).max(), LONGEST_STEP)
         intercept, slopes = intercept + damping * step, slopes + damping * slope_step
-    return Line(intercept, slopes, fitted, curvature, centre, inverse)
+    return LogisticFit(intercept, slopes, fitted, curvature, centre, inverse)

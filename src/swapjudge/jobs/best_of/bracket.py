@@ -26,7 +26,7 @@ _BY_PICKS: dict[tuple[Pass, Pass], Ending] = {
 """The final's picks with the best shown first, and then second. Any others favour the worst."""
 
 
-class Finish(NamedTuple):
+class BracketEnd(NamedTuple):
     ending: Ending
     final: Match | None = None
     """The best and the worst, if they met."""
@@ -54,11 +54,11 @@ def shown_in(ask: Ask, size: int) -> list[Match]:
 
 
 class Bracket:
-    """One prompt's flow. `finish` is set when that ends."""
+    """Finds one prompt's best and worst answer by two knockouts. Its flow sets `finish`."""
 
     def __init__(self, row: int, size: int) -> None:
         """`size` counts the answers that differ, and is at least 2."""
-        self.finish: Finish | None = None
+        self.finish: BracketEnd | None = None
         self._row, self._size = row, size
         self._spare = _spare_calls(size)
 
@@ -78,7 +78,7 @@ class Bracket:
             winners = _bye(winners) + [winner for winner, _ in played[:half]]
             losers = _bye(losers) + [loser for _, loser in played[half:]]
         if winners == losers:  # the odd one out plays in both knockouts
-            self.finish = Finish("contradicted")
+            self.finish = BracketEnd("contradicted")
         else:
             yield from self._final(winners[0], losers[0])
 
@@ -94,7 +94,7 @@ class Bracket:
             swapped = yield from self._round([self._ask(_turned(matches[n])) for n in again])
             for n, pick in zip(again, swapped, strict=True):
                 if picks[n] in _NO_VERDICT and pick in _NO_VERDICT:
-                    self.finish = Finish(_loss(picks[n], pick))
+                    self.finish = BracketEnd(_loss(picks[n], pick))
                     return []
                 first_wins[n] = pick == Pass.SECOND
         return [m if won else _turned(m) for m, won in zip(matches, first_wins, strict=True)]
@@ -104,9 +104,9 @@ class Bracket:
         if self._size == 2 and (other, one) in _BY_PICKS and (one, other) not in _BY_PICKS:
             best, worst, one, other = worst, best, other, one  # no bracket has ranked them
         if one in _NO_VERDICT or other in _NO_VERDICT:
-            self.finish = Finish(_loss(one, other), (best, worst))
+            self.finish = BracketEnd(_loss(one, other), (best, worst))
         else:
-            self.finish = Finish(_BY_PICKS.get((one, other), "contradicted"), (best, worst))
+            self.finish = BracketEnd(_BY_PICKS.get((one, other), "contradicted"), (best, worst))
 
     def _ask(self, *matches: Match) -> Ask:
         return Ask(0, self._row, tuple(first * self._size + second for first, second in matches))

@@ -54,7 +54,10 @@ class _Group:
 
 
 class Gatherer:
-    """An id may be a prompt's, a sample's or a count of samples, so the texts decide first."""
+    """Groups samples by their prompt.
+
+    An id may be a prompt's, a sample's or a count of samples, so the texts decide first.
+    """
 
     def __init__(self) -> None:
         self._groups: dict[Task, _Group] = {}

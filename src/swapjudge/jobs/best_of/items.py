@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from swapjudge.calls import Failure, Question
 from swapjudge.errors import SettingsError
 from swapjudge.flows import Ask
-from swapjudge.jobs.best_of.bracket import Bracket, Finish, Match, shown_in
-from swapjudge.jobs.best_of.stored import Sample, StoredPrompt
+from swapjudge.jobs.best_of.bracket import Bracket, BracketEnd, Match, shown_in
+from swapjudge.jobs.best_of.stored import StoredPrompt, StoredSample
 from swapjudge.jobs.common.pair_items import PairItems, pass_of
 from swapjudge.pairs import Pair, digest
 from swapjudge.report.text import name
@@ -59,15 +59,15 @@ class BestOfItems:
     def text(self, name: bytes) -> Any:
         return None if name == ABSENT else self.stored.texts.get(name)
 
-    def about(self, sample: Sample) -> dict[str, Any]:
+    def about(self, sample: StoredSample) -> dict[str, Any]:
         """Its `model`, `id` and `columns`, and its text as `given`, where it has them."""
         return self.text(sample.about) or {}
 
-    def played(self, row: int) -> tuple[Finish | None, list[Played]]:
+    def played(self, row: int) -> tuple[BracketEnd | None, list[Played]]:
         """How a prompt's bracket finished, or None while a call is due; and its calls so far."""
         prompt, states = self.prompts[row], self.stored.ledger.states
         if prompt.size < 2:
-            return Finish("equal" if prompt.copies else "too_few"), []
+            return BracketEnd("equal" if prompt.copies else "too_few"), []
         bracket, calls, number = Bracket(row, prompt.size), list[Played](), 1
         flow = bracket.flow()
         now = advance(flow, None)
@@ -83,7 +83,7 @@ class BestOfItems:
             now, number = advance(flow, self._answers), number + 1
         return bracket.finish, calls
 
-    def finishes(self) -> Iterator[Finish | None]:
+    def finishes(self) -> Iterator[BracketEnd | None]:
         return (self.played(row)[0] for row in range(len(self.prompts)))
 
     def problem(self, key: bytes) -> str | None:
@@ -115,7 +115,7 @@ class BestOfItems:
         add_input_columns(line, self.text(prompt.extra) or {})
         return line
 
-    def finals(self, finishes: Sequence[Finish | None]) -> PairItems:
+    def finals(self, finishes: Sequence[BracketEnd | None]) -> PairItems:
         """Each best against its worst, as a table of pairs in which A is the best."""
         table, columns = PairTable(), self.totals.prompt.spec.columns
         for prompt, finish in zip(self.prompts, finishes, strict=True):
@@ -127,7 +127,7 @@ class BestOfItems:
                     table.add(pair, self.stored.texts, flagged=False, shown=shown)
         return PairItems(self.stored, table)
 
-    def _final(self, prompt: StoredPrompt, best: Sample, worst: Sample) -> Pair:
+    def _final(self, prompt: StoredPrompt, best: StoredSample, worst: StoredSample) -> Pair:
         model_a, model_b = (self.about(sample).get("model") for sample in (best, worst))
         return Pair(
             id=prompt.id,
@@ -142,7 +142,7 @@ class BestOfItems:
             extra=self.text(prompt.extra) or {},
         )
 
-    def _described(self, sample: Sample) -> dict[str, Any]:
+    def _described(self, sample: StoredSample) -> dict[str, Any]:
         about = self.about(sample)
         described = {"number": sample.number, "length": sample.length}
         described |= {key: about[key] for key in ("id", "model") if key in about}

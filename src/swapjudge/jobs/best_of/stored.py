@@ -14,7 +14,7 @@ from swapjudge.store.lines import write_lines
 _FILE = "samples.jsonl"
 
 
-class Sample(NamedTuple):
+class StoredSample(NamedTuple):
     text: bytes
     """The hash of what the judge sees."""
     about: bytes
@@ -28,7 +28,7 @@ SAMPLE = struct.Struct(f"<{DIGEST_SIZE}s{DIGEST_SIZE}sII")
 
 
 class StoredPrompt(NamedTuple):
-    """Packed, since millions of samples must fit in a modest amount of memory."""
+    """A prompt with its answers, packed since millions of them must fit in modest memory."""
 
     id: str
     stratum: str | None
@@ -49,8 +49,8 @@ class StoredPrompt(NamedTuple):
     def size(self) -> int:
         return len(self.samples) // SAMPLE.size
 
-    def sample(self, place: int) -> Sample:
-        return Sample._make(SAMPLE.unpack_from(self.samples, place * SAMPLE.size))
+    def sample(self, place: int) -> StoredSample:
+        return StoredSample._make(SAMPLE.unpack_from(self.samples, place * SAMPLE.size))
 
 
 def write_prompts(folder: RunFolder, prompts: Iterable[StoredPrompt]) -> None:

@@ -8,7 +8,7 @@ from typing import NamedTuple, get_args
 import numpy as np
 
 from swapjudge.evidence import Bools, Floats, Ints
-from swapjudge.jobs.best_of.bracket import Ending, Finish
+from swapjudge.jobs.best_of.bracket import BracketEnd, Ending
 from swapjudge.jobs.best_of.items import BestOfItems, Played
 from swapjudge.jobs.best_of.read import AnswerFaults
 from swapjudge.jobs.best_of.stored import StoredPrompt
@@ -109,10 +109,10 @@ class _Measures(NamedTuple):
     """The picks of each position in the opening round."""
 
 
-def tallied(items: BestOfItems) -> tuple[BestOfFigures, list[Finish | None], Counter[str]]:
+def tallied(items: BestOfItems) -> tuple[BestOfFigures, list[BracketEnd | None], Counter[str]]:
     """With how each prompt finished, and why calls have no verdict."""
     measures = np.empty((len(items.prompts), len(_Measures._fields)), dtype=np.int64)
-    finishes: list[Finish | None] = []
+    finishes: list[BracketEnd | None] = []
     problems: Counter[str] = Counter()
     for row, prompt in enumerate(items.prompts):
         finish, calls = items.played(row)
@@ -124,7 +124,7 @@ def tallied(items: BestOfItems) -> tuple[BestOfFigures, list[Finish | None], Cou
     return _figures(items, endings, measures), finishes, problems
 
 
-def _measured(prompt: StoredPrompt, finish: Finish | None, calls: list[Played]) -> _Measures:
+def _measured(prompt: StoredPrompt, finish: BracketEnd | None, calls: list[Played]) -> _Measures:
     chosen = rejected = runner_up = 0
     agrees = -1
     if finish and finish.final and finish.ending in _COMPARED:

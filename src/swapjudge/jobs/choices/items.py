@@ -70,10 +70,10 @@ def stored_choices(folder: RunFolder) -> list[StoredChoice]:
 class ChoiceItems:
     """Gives the calls of each row of choices, and what their verdicts add up to."""
 
-    def __init__(self, stored: StoredRun, rows: Sequence[StoredChoice], design: Ordering) -> None:
+    def __init__(self, stored: StoredRun, rows: Sequence[StoredChoice], ordering: Ordering) -> None:
         self.stored = stored
         self.rows = rows
-        self.design = design
+        self.ordering = ordering
         self._totals = stored.ledger.judges[0]
 
     def keys(self, row: StoredChoice) -> list[bytes]:
@@ -133,7 +133,7 @@ class ChoiceItems:
             problems.update(filter(None, map(self._problem, keys)))
         judged = outcomes == Outcome.SINGLE
         picks = Picks(
-            design=self.design,
+            ordering=self.ordering,
             size=np.array([len(row.options) for row in self.rows])[judged],
             position=position[judged],
             label=np.array([NONE if r.label is None else r.label for r in self.rows])[judged],
@@ -142,7 +142,7 @@ class ChoiceItems:
         return picks, outcomes, problems
 
     def orders(self, row: StoredChoice) -> list[list[int]]:
-        return orders_of(len(row.options), self.design)
+        return orders_of(len(row.options), self.ordering)
 
     def _text(self, name: str) -> Any:
         return self.stored.texts.get(bytes.fromhex(name))

@@ -25,10 +25,10 @@ NONE = -1
 
 
 @cache
-def orders_of(options: int, design: Ordering) -> list[list[int]]:
+def orders_of(options: int, ordering: Ordering) -> list[list[int]]:
     """For each pass, the option in each position. The first pass has the original order."""
     original = list(range(options))
-    if design == "reversed":
+    if ordering == "reversed":
         return [original, original[::-1]]
     return [original[shift:] + original[:shift] for shift in original]
 
@@ -37,7 +37,7 @@ def orders_of(options: int, design: Ordering) -> list[list[int]]:
 class Picks:
     """The rows that have a verdict in every pass."""
 
-    design: Ordering
+    ordering: Ordering
     size: Ints
     """The number of options."""
     position: Ints
@@ -51,7 +51,7 @@ class Picks:
         """As `position`, but the option that stood there."""
         option = np.full_like(self.position, NONE)
         for size in np.unique(self.size).tolist():
-            rows, orders = self.size == size, np.array(orders_of(size, self.design))
+            rows, orders = self.size == size, np.array(orders_of(size, self.ordering))
             passes = len(orders)
             option[rows, :passes] = orders[np.arange(passes), self.position[rows, :passes]]
         return option
@@ -137,12 +137,12 @@ def positions(picks: Picks) -> list[Position]:
 
 def _positions(picks: Picks, size: int) -> Iterator[Position]:
     """A position's rivals are those with which it trades options from pass to pass."""
-    rows, passes = picks.size == size, len(orders_of(size, picks.design))
+    rows, passes = picks.size == size, len(orders_of(size, picks.ordering))
     groups, picked = Groups.of(picks.prompt[rows]), picks.position[rows]
     counts = [(picked == place).sum(axis=1) for place in range(size)]
     by_prompt = np.column_stack([groups.by_cell(count) for count in counts])
     for place, count in enumerate(counts):
-        rivals = sorted({place, size - 1 - place} if picks.design == "reversed" else range(size))
+        rivals = sorted({place, size - 1 - place} if picks.ordering == "reversed" else range(size))
         (rate,) = means(count / passes, groups).estimates()
         assert rate
         fair = by_prompt[:, rivals].sum() / by_prompt.sum() / len(rivals)
@@ -170,7 +170,7 @@ def can_show_a_bias(picks: Picks, places: list[Position]) -> bool:
     """Whether there are enough prompts to find out a judge that always picks one position."""
     tests = sum(place.p is not None for place in places)
     for size in np.unique(picks.size).tolist():
-        rivals = 2 if picks.design == "reversed" else size
+        rivals = 2 if picks.ordering == "reversed" else size
         if tests * rivals ** -float(count_prompts(picks.prompt[picks.size == size])) < ALPHA:
             return True
     return False

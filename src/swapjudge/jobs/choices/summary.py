@@ -56,14 +56,14 @@ def summarize_choices(
     places, rows = positions(picks), Counts.of(outcomes)
     consistency = whole.consistency.value if whole.consistency else None
     too_few = None if can_show_a_bias(picks, places) else _TOO_FEW
-    said = list(_sentences(whole, places, picks.design, too_few))
+    said = list(_sentences(whole, places, picks.ordering, too_few))
     if consistency is not None and consistency < settings.min_consistency:
         how = "(--criteria) or another judge (--judge), with a new --out"
         how = how if info.prompted else "or another judge"
         said.append(
             f"{NEXT} act only on the decisions that survive, or try a stricter rubric {how}."
         )
-    middle_stays = picks.design == "reversed" and any(place.options > 2 for place in places)
+    middle_stays = picks.ordering == "reversed" and any(place.options > 2 for place in places)
     shared = audit_fields(
         info,
         settings,
@@ -79,7 +79,7 @@ def summarize_choices(
     return ChoicesSummary(
         **shared,
         **dict(whole),
-        order=picks.design,
+        order=picks.ordering,
         rows=rows,
         positions=places,
         strata=[ChoiceStratum(**dict(part), stratum=titles[i]) for i, part in enumerate(parts)],
@@ -96,18 +96,18 @@ def _bias_gate(places: list[Position], too_few: str | None, *, check: bool) -> G
 
 
 def _sentences(
-    whole: Stability, places: list[Position], design: Ordering, too_few: str | None
+    whole: Stability, places: list[Position], ordering: Ordering, too_few: str | None
 ) -> Iterator[str]:
     yield (
         f"{whole.changed:,} of {count(whole.judged, 'decision')} changed when the options were "
-        f"{_REORDERED[design]}."
+        f"{_REORDERED[ordering]}."
     )
     favoured = [f"{place.position} of {place.options}" for place in places if place.favoured]
     if favoured:
         yield f"The judge favours position {names(favoured)}."
     elif too_few:
         yield too_few
-    elif design == "reversed":
+    elif ordering == "reversed":
         yield "Neither end of the list is clearly favoured."
     else:
         yield "No position is clearly favoured."

@@ -21,7 +21,7 @@ _CAUTION = 1.0
 
 
 class StopRule(Record):
-    """In run.json, so that a report with other settings finds the same stop."""
+    """When a matchup counts as clear. It is in run.json, so any report finds the same stop."""
 
     policy: Policy = "tie"
     level: float | None = None

@@ -10,7 +10,7 @@ from swapjudge.jobs.screen.grid import CandidateGrid
 from swapjudge.jobs.screen.plan import OUTPUT_TOKENS
 from swapjudge.jobs.screen.report.tables import STAGE_NAMES
 from swapjudge.jobs.screen.rule.design import Design
-from swapjudge.jobs.screen.rule.forecast import Outlook, forecast
+from swapjudge.jobs.screen.rule.forecast import LikelyCost, forecast
 from swapjudge.jobs.screen.rule.rounds import Stage
 from swapjudge.pairs import Message
 from swapjudge.report.dry_run import print_preview
@@ -21,14 +21,14 @@ from swapjudge.store.stored import StoredRun
 from swapjudge.store.table import BOTH
 
 
-class ScreenDryRun(Outlook):
-    """The whole screen, whatever the folder holds of it already."""
+class ScreenDryRun(LikelyCost):
+    """What the whole screen is likely to take, whatever the folder holds of it already."""
 
     judge: str
     screening_judge: str | None
     candidates: int
     prompts: int
-    stages: dict[Stage, Outlook]
+    stages: dict[Stage, LikelyCost]
     rounds: tuple[int, int]
     full_swap_calls: int
     full_swap_usd: float | None
@@ -73,7 +73,7 @@ def estimate_screen(stored: StoredRun, grid: CandidateGrid, design: Design) -> S
 
 
 def _table(dry: ScreenDryRun) -> Table:
-    rows = [(STAGE_NAMES[stage], *_cells(outlook)) for stage, outlook in dry.stages.items()]
+    rows = [(STAGE_NAMES[stage], *_cells(cost)) for stage, cost in dry.stages.items()]
     rows.append(("in all", *_cells(dry)))
     full_usd = "" if dry.full_swap_usd is None else dollars(dry.full_swap_usd)
     rows.append(("a full swap", f"{dry.full_swap_calls:,}", "", full_usd, ""))
@@ -86,12 +86,12 @@ def _table(dry: ScreenDryRun) -> Table:
     return Table(f"{title}, {judges}", header, [row[:columns] for row in rows], note=_note(dry))
 
 
-def _cells(outlook: Outlook) -> tuple[str, str, str, str]:
-    calls = _between(*(f"{calls:,}" for calls in outlook.calls_range))
-    if outlook.usd is None or outlook.usd_range is None:
-        return f"{outlook.calls:,}", calls, "", ""
-    money = _between(*map(dollars, outlook.usd_range))
-    return f"{outlook.calls:,}", calls, dollars(outlook.usd), money
+def _cells(cost: LikelyCost) -> tuple[str, str, str, str]:
+    calls = _between(*(f"{calls:,}" for calls in cost.calls_range))
+    if cost.usd is None or cost.usd_range is None:
+        return f"{cost.calls:,}", calls, "", ""
+    money = _between(*map(dollars, cost.usd_range))
+    return f"{cost.calls:,}", calls, dollars(cost.usd), money
 
 
 def _between(low: str, high: str) -> str:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from swapjudge.errors import SettingsError
 
-Floats: TypeAlias = NDArray[np.float32]
+Tensor: TypeAlias = NDArray[np.float32]
 
 # numpy has no bfloat16, so the safetensors package cannot read most checkpoints without torch.
 STORED_AS = {"F32": "<f4", "F16": "<f2", "BF16": "<u2"}
@@ -36,7 +36,7 @@ class Checkpoint:
     def __contains__(self, name: str) -> bool:
         return name in self._tensors
 
-    def read(self, name: str) -> Floats:
+    def read(self, name: str) -> Tensor:
         if name not in self:
             raise SettingsError(f"the checkpoint lacks the tensor {name}")
         path, start, entry = self._tensors[name]

@@ -11,7 +11,7 @@ from scipy.linalg import hadamard
 from tokenizers import Tokenizer
 
 from swapjudge.errors import SettingsError
-from swapjudge.judges.local.checkpoint import Checkpoint, Floats
+from swapjudge.judges.local.checkpoint import Checkpoint, Tensor
 
 ROTATED_TOGETHER = 256
 FAMILY = ("llama", "mistral", "qwen2")
@@ -102,7 +102,7 @@ def _empty_spec(config: Mapping[str, Any]) -> Any:
 
 def _fill_ends(decoder: Any, checkpoint: Checkpoint) -> None:
     tied = checkpoint.config.get("tie_word_embeddings") and "lm_head.weight" not in checkpoint
-    _quantise(decoder.embeddings, _spread(checkpoint.read("model.embed_tokens.weight")))
+    _quantise(decoder.embeddings, _rotated(checkpoint.read("model.embed_tokens.weight")))
     gain = _take_gain(decoder.layer_norm, checkpoint, "model.norm")
     _fill_input(decoder.projection, checkpoint, gain, "model.embed_tokens" if tied else "lm_head")
 
@@ -119,30 +119,30 @@ def _fill_layer(layer: Any, checkpoint: Checkpoint, name: str) -> None:
     _fill_output(ffn.linear_1, checkpoint, f"{name}.mlp.down_proj")
 
 
-def _take_gain(norm: Any, checkpoint: Checkpoint, name: str) -> Floats:
+def _take_gain(norm: Any, checkpoint: Checkpoint, name: str) -> Tensor:
     """Without its gain, which moves into the next weights, RMS norm commutes with a rotation."""
     gain = checkpoint.read(f"{name}.weight")
     norm.gamma = np.ones_like(gain)
     return gain
 
 
-def _fill_input(linear: Any, checkpoint: Checkpoint, gain: Floats, *names: str) -> None:
+def _fill_input(linear: Any, checkpoint: Checkpoint, gain: Tensor, *names: str) -> None:
     """Projections that read the hidden state, fused into one."""
     weight = np.concatenate([checkpoint.read(f"{name}.weight") for name in names])
     weight *= gain
-    _quantise(linear, _spread(weight))
+    _quantise(linear, _rotated(weight))
     if f"{names[0]}.bias" in checkpoint:
         linear.bias = np.concatenate([checkpoint.read(f"{name}.bias") for name in names])
 
 
 def _fill_output(linear: Any, checkpoint: Checkpoint, name: str) -> None:
     """A projection that adds to the hidden state."""
-    _quantise(linear, _spread(checkpoint.read(f"{name}.weight").T).T)
+    _quantise(linear, _rotated(checkpoint.read(f"{name}.weight").T).T)
     if f"{name}.bias" in checkpoint:
-        linear.bias = _spread(checkpoint.read(f"{name}.bias"))
+        linear.bias = _rotated(checkpoint.read(f"{name}.bias"))
 
 
-def _spread(values: Floats) -> Floats:
+def _rotated(values: Tensor) -> Tensor:
     """Rotate the last axis, block by block, with a Hadamard matrix.
 
     A few channels of the hidden state dwarf the others, and int8 would round those others away.
@@ -153,7 +153,7 @@ def _spread(values: Floats) -> Floats:
     return (values.reshape(-1, size) @ rotation).reshape(values.shape)
 
 
-def _quantise(layer: Any, weight: Floats) -> None:
+def _quantise(layer: Any, weight: Tensor) -> None:
     """CTranslate2 would do this itself, but only once it held the whole model in float32.
 
     x86 processors without VNNI add the products of two neighbouring weights in 16 bits, and clip

@@ -16,7 +16,7 @@ from ctranslate2 import Generator
 
 from swapjudge.errors import SettingsError
 from swapjudge.judges.local.chat import Encoded
-from swapjudge.judges.local.checkpoint import Floats
+from swapjudge.judges.local.checkpoint import Tensor
 
 BATCH_TOKENS = 2048  # bounds the memory of one pass
 KEPT_TOKENS = 2048
@@ -37,7 +37,7 @@ class _Shape(NamedTuple):
 class _Call(NamedTuple):
     encoded: Encoded
     shape: _Shape
-    logits: Future[Floats]
+    logits: Future[Tensor]
 
 
 class Model:
@@ -55,7 +55,7 @@ class Model:
         self._waiting: list[_Call] = []
         self._kept: set[tuple[str, ...]] = set()
 
-    async def label_logits(self, encoded: Encoded) -> Floats:
+    async def label_logits(self, encoded: Encoded) -> Tensor:
         call = _Call(encoded, _shape(encoded), Future())
         with self._lock:
             self._waiting.append(call)
@@ -91,7 +91,7 @@ class Model:
             for call in batch:
                 call.logits.set_exception(error)
 
-    def _forward(self, shape: _Shape, batch: list[_Call]) -> list[Floats]:
+    def _forward(self, shape: _Shape, batch: list[_Call]) -> list[Tensor]:
         if shape.recurs and sum(map(len, self._kept)) + len(shape.prefix) <= KEPT_TOKENS:
             self._kept.add(shape.prefix)
         # Generating one token gives the last position's logits; forward_batch would hold them all.
@@ -109,7 +109,7 @@ class Model:
         ]
 
 
-def _claim(logits: Future[Floats]) -> bool:
+def _claim(logits: Future[Tensor]) -> bool:
     return not (logits.running() or logits.done()) and logits.set_running_or_notify_cancel()
 
 

@@ -76,7 +76,7 @@ def _chernoff(mean: Floats, flips: Floats, z: Floats) -> Floats:
     return rate
 
 
-class Gap(NamedTuple):
+class ScoreGap(NamedTuple):
     """One candidate's lead over another, on the prompts and orders that both were judged in."""
 
     lead: float
@@ -87,19 +87,19 @@ class Gap(NamedTuple):
     """The standard error as an estimate of what a full swap of these prompts would show."""
 
 
-def gap(table: ScoreTable, leader: int, rival: int) -> Gap:
+def gap(table: ScoreTable, leader: int, rival: int) -> ScoreGap:
     passes = table.passes[:, leader] - table.passes[:, rival]
     orders = (~np.isnan(passes)).sum(axis=1)
     passes, orders = passes[orders > 0], orders[orders > 0]
     n = len(passes)
     if n < 2:
-        return Gap(0.0, n, 1.0, 1.0)
+        return ScoreGap(0.0, n, 1.0, 1.0)
     differences = np.nansum(passes, axis=1) / orders
     swapped = passes[orders == 2]
     between = _variance(swapped.mean(axis=1))
     within = _variance((swapped[:, 0] - swapped[:, 1]) / 2)
     remaining = between * (1 / n - 1 / len(table.passes)) + within * (orders == 1).sum() / n**2
-    return Gap(float(differences.mean()), n, sqrt(_variance(differences) / n), sqrt(remaining))
+    return ScoreGap(float(differences.mean()), n, sqrt(_variance(differences) / n), sqrt(remaining))
 
 
 def _variance(differences: Floats) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 
 from swapjudge.evidence import Ints
 from swapjudge.jobs.screen.rule.allowance import LEAST_VALIDATION
-from swapjudge.jobs.screen.rule.bounds import Bounds, Gap, gap
+from swapjudge.jobs.screen.rule.bounds import Bounds, ScoreGap, gap
 from swapjudge.jobs.screen.rule.design import STRETCH, Design
 from swapjudge.jobs.screen.rule.scores import Mask
 from swapjudge.jobs.screen.rule.state import ScreenState, Steps
@@ -75,7 +75,7 @@ def separating_z(design: Design) -> float:
     return NormalDist().inv_cdf(1 - ALPHA / 2 / len(_stops(design)))
 
 
-def _undecided(apart: Gap, needed: float, prompts: int) -> bool:
+def _undecided(apart: ScoreGap, needed: float, prompts: int) -> bool:
     if apart.lead <= LEAD_Z * apart.remaining_error:
         return True
     # It leads on these prompts. Go on if more of them should also show it to be the better model.

@@ -14,8 +14,8 @@ from swapjudge.stats.estimates import Record
 from swapjudge.swap import Pass
 
 
-class Outlook(Record):
-    """Likely ranges, which depend on how close the best candidates are. They are no limit."""
+class LikelyCost(Record):
+    """Calls and dollars. The ranges depend on how close the best candidates are, and are no cap."""
 
     calls: int
     calls_range: tuple[int, int]
@@ -23,13 +23,13 @@ class Outlook(Record):
     usd_range: tuple[float, float] | None
 
 
-class Forecast(NamedTuple):
-    whole: Outlook
-    stages: dict[Stage, Outlook]
+class ScreenForecast(NamedTuple):
+    whole: LikelyCost
+    stages: dict[Stage, LikelyCost]
     rounds: tuple[int, int]
 
 
-def forecast(design: Design, *, is_priced: bool) -> Forecast:
+def forecast(design: Design, *, is_priced: bool) -> ScreenForecast:
     """Run the screen on simulated candidates: with a clear leader, evenly spread, and all level.
 
     It raises SettingsError where the screen itself would.
@@ -46,15 +46,15 @@ def forecast(design: Design, *, is_priced: bool) -> Forecast:
     early = design.screener_call_usd if cheap else design.call_usd
     usd = calls * np.array([early, early, design.call_usd, design.call_usd])
     rounds = [result.rounds for result in results]
-    return Forecast(
-        _outlook(calls.sum(axis=1), usd.sum(axis=1), is_priced),
-        {stage: _outlook(calls[:, i], usd[:, i], is_priced) for i, stage in enumerate(STAGES)},
+    return ScreenForecast(
+        _likely_cost(calls.sum(axis=1), usd.sum(axis=1), is_priced),
+        {stage: _likely_cost(calls[:, i], usd[:, i], is_priced) for i, stage in enumerate(STAGES)},
         (min(rounds), max(rounds)),
     )
 
 
-def _outlook(calls: Ints, usd: Floats, is_priced: bool) -> Outlook:
-    return Outlook(
+def _likely_cost(calls: Ints, usd: Floats, is_priced: bool) -> LikelyCost:
+    return LikelyCost(
         calls=int(np.median(calls)),
         calls_range=(int(calls.min()), int(calls.max())),
         usd=float(np.median(usd)) if is_priced else None,

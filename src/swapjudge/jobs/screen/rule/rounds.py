@@ -11,7 +11,7 @@ STAGES: tuple[Stage, ...] = ("check", "screen", "validate", "runoff")
 
 @dataclass(frozen=True, kw_only=True)
 class Calls:
-    """One entry a call, prompt by prompt, so that any prefix is a fair sample."""
+    """Calls as parallel arrays, prompt by prompt, so that any prefix is a fair sample."""
 
     candidate: Ints
     """Index in `Design.candidates`. The candidate is A and the baseline B."""
@@ -27,7 +27,7 @@ class Calls:
 
 @dataclass(frozen=True, kw_only=True)
 class ScreenRound:
-    """No call is in the `calls` of two rounds."""
+    """The calls that a screen needs next. No call is in the `calls` of two rounds."""
 
     stage: Stage
     screener: bool
@@ -40,7 +40,7 @@ class ScreenRound:
 
 @dataclass(frozen=True, kw_only=True)
 class Feedback:
-    """One entry for each of a round's `calls`, in their order."""
+    """The judge's verdicts on a round: one entry for each of its `calls`, in their order."""
 
     picks: Ints
     """Each call's `Pass`: a pick as the judge saw it, UNUSABLE, FAILED, or PENDING in a round
