@@ -61,7 +61,7 @@ def test_with_two_options_the_test_is_the_sign_test():
 
 def test_figures_of_a_small_table_with_rows_of_two_sizes():
     picks = Picks(
-        design="rotations",
+        ordering="rotations",
         size=np.array([3, 3, 3, 2]),
         # Stable and right; right only at first; stable and wrong; stable without a label.
         position=np.array([[0, 2, 1], [0, 0, 0], [1, 0, 2], [1, 0, NONE]]),
