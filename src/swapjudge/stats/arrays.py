@@ -15,7 +15,7 @@ from swapjudge.stats import ratings
 from swapjudge.stats.calibration import METHODS, Curve, Method, fit_curve
 from swapjudge.stats.control import control_for, far_apart
 from swapjudge.stats.correction import corrected_means
-from swapjudge.stats.estimates import Estimate, Groups, Record, means
+from swapjudge.stats.estimates import Estimate, Groups, Record, mean_of
 from swapjudge.stats.labels import kappas
 from swapjudge.stats.length import length_gap
 from swapjudge.stats.position import FirstPosition, first_positions
@@ -39,7 +39,7 @@ def win_rate(
 ) -> Estimate | None:
     """The mean score; None without any."""
     score = _numbers("scores", scores)
-    return means(score, _groups(prompts, score), _weights(weights, score)).estimates()[0]
+    return mean_of(score, _groups(prompts, score), _weights(weights, score))
 
 
 def swap_test(ab: ArrayLike, ba: ArrayLike, *, prompts: ArrayLike | None = None) -> SwapTest:
@@ -65,9 +65,9 @@ def swap_test(ab: ArrayLike, ba: ArrayLike, *, prompts: ArrayLike | None = None)
         flagged=zeros[:, 0] > 0,
     )
     return SwapTest(
-        consistency=means(agreement(evidence), groups).estimates()[0],
+        consistency=mean_of(agreement(evidence), groups),
         first_position=first_positions(picks(evidence), groups)[0],
-        win_rate={p: means(policy_scores(evidence, p), groups).estimates()[0] for p in POLICIES},
+        win_rate={p: mean_of(policy_scores(evidence, p), groups) for p in POLICIES},
     )
 
 

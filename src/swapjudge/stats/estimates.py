@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Self, TypeAlias
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from swapjudge.evidence import Bools, Floats, Ints
+
+Numbers: TypeAlias = Floats | Ints | Bools
 
 ALPHA = 0.05
 MIN_PROMPTS = 10
@@ -81,14 +83,14 @@ class Groups:
         keys, cell = np.unique(index * span + prompt, return_inverse=True)
         return cls(size, index, cell, keys // span, keys % span)
 
-    def sum(self, values: Floats | Ints | Bools) -> Floats:
+    def sum(self, values: Numbers) -> Floats:
         return np.bincount(self.index, values, self.size).astype(float, copy=False)
 
     def mean(self, values: Floats, weight: Floats | Bools) -> Floats:
         """Zero for a group without weight."""
         return ratio(self.sum(values * weight), self.sum(weight), 0)
 
-    def by_cell(self, values: Floats | Ints | Bools) -> Floats:
+    def by_cell(self, values: Numbers) -> Floats:
         return np.bincount(self.cell, values, len(self.cell_group)).astype(float, copy=False)
 
     def over_cells(self, values: Floats) -> Floats:
@@ -178,17 +180,23 @@ def _wilson(value: Floats, reach: Floats) -> tuple[Floats, Floats]:
     return np.maximum(low, 0), np.minimum(high, 1)
 
 
-def means(score: Floats, groups: Groups, weight: Floats | None = None) -> Rates:
+def means(score: Numbers, groups: Groups, weight: Numbers | None = None) -> Rates:
     """Each group's mean score. A NaN is left out."""
-    weight = ~np.isnan(score) * (1.0 if weight is None else weight)
+    scores = np.asarray(score, dtype=float)
+    weight = ~np.isnan(scores) * (1.0 if weight is None else weight)
     cell_weight = groups.by_cell(weight)
-    cell_score = groups.by_cell(np.nan_to_num(score) * weight)
+    cell_score = groups.by_cell(np.nan_to_num(scores) * weight)
     total = groups.over_cells(cell_weight)
     value = ratio(groups.over_cells(cell_score), total, 0)
     error = cell_score - cell_weight * value[groups.cell_group]
     variance = ratio(groups.squares(error, cell_weight), total**2, 0)
     prompts = groups.effective(cell_weight)
     return Rates.of(value, variance, prompts, groups.unseen(error), groups.alpha, mean=True)
+
+
+def mean_of(score: Numbers, whole: Groups, weight: Numbers | None = None) -> Estimate | None:
+    """Of rows that are all in one group."""
+    return means(score, whole, weight).estimates()[0]
 
 
 def holm(p: Floats) -> Floats:

@@ -16,7 +16,7 @@ class FirstPosition(Estimate):
 def first_positions(picks: Floats, groups: Groups) -> list[FirstPosition | None]:
     """`picks` is (n, 2): 1 for the first-shown answer, 0 for the second, else no pick."""
     first, second = (picks == 1).sum(axis=1), (picks == 0).sum(axis=1)
-    rates = means(ratio(first, first + second), groups, (first + second).astype(float))
+    rates = means(ratio(first, first + second), groups, first + second)
     tests = sign_test(groups.by_cell(np.sign(first - second)), groups)
     return [
         FirstPosition(**dict(rate), p=rounded_p(p)) if rate else None

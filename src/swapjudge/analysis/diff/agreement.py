@@ -6,7 +6,7 @@ import numpy as np
 
 from swapjudge.evidence import Bools, Evidence, Floats
 from swapjudge.stats import scores
-from swapjudge.stats.estimates import Estimate, Groups, Record, means, ratio
+from swapjudge.stats.estimates import Estimate, Groups, Record, mean_of, ratio
 from swapjudge.stats.labels import kappas
 from swapjudge.stats.paired import Change, changes
 from swapjudge.swap import Order, Outcome, Pass
@@ -98,9 +98,9 @@ def _first_share(run: Evidence, order: Order) -> tuple[Floats, Floats]:
 def agreement(before: Evidence, after: Evidence, groups: Groups) -> Agreement:
     old, new = winners(before), winners(after)
     return Agreement(
-        winner=_mean(_share_alike(old[:, None], new[:, None]), groups),
+        winner=mean_of(_share_alike(old[:, None], new[:, None]), groups),
         kappa=kappas(old, new, groups).estimates()[0],
-        pick=_mean(_share_alike(_sides(before), _sides(after)), groups),
+        pick=mean_of(_share_alike(_sides(before), _sides(after)), groups),
     )
 
 
@@ -110,7 +110,7 @@ def noise(before: Evidence, after: Evidence, groups: Groups) -> Noise | None:
     repeated = both - _share_alike(old, new)
     swapped = both - (scores.agreement(before) + scores.agreement(after)) / 2
     (effect,) = changes(repeated, swapped, groups)
-    again, other_order = _mean(repeated, groups), _mean(swapped, groups)
+    again, other_order = mean_of(repeated, groups), mean_of(swapped, groups)
     if not (effect and again and other_order):
         return None
     return Noise(repeated=again, swapped=other_order, order_effect=effect.change, p=effect.p)
@@ -129,7 +129,3 @@ def _sides(run: Evidence) -> Floats:
 def _share_alike(one: Floats, other: Floats) -> Floats:
     alike = np.where(np.isnan(one + other), np.nan, one == other)
     return ratio(np.nansum(alike, axis=1), (~np.isnan(alike)).sum(axis=1))
-
-
-def _mean(score: Floats, groups: Groups) -> Estimate | None:
-    return means(score, groups).estimates()[0]

@@ -7,14 +7,14 @@ from typing import NamedTuple, get_args
 
 import numpy as np
 
-from swapjudge.evidence import Bools, Floats, Ints
+from swapjudge.evidence import Bools, Ints
 from swapjudge.jobs.best_of.bracket import BracketEnd, Ending
 from swapjudge.jobs.best_of.items import BestOfItems, Played
 from swapjudge.jobs.best_of.read import AnswerFaults
 from swapjudge.jobs.best_of.stored import StoredPrompt
 from swapjudge.jobs.common.audit import Audit, Counts
 from swapjudge.jobs.common.pair_items import coded
-from swapjudge.stats.estimates import Estimate, Groups, Record, means, ratio, rounded
+from swapjudge.stats.estimates import Estimate, Groups, Record, mean_of, means, ratio, rounded
 from swapjudge.swap import Outcome, Pass, outcome_of
 
 _COMPARED = ("pair", "tie", "contradicted")
@@ -154,10 +154,10 @@ def _figures(items: BestOfItems, endings: Sequence[str], measures: Ints) -> Best
             empty=faults.empty_answers,
             flagged=faults.flagged_answers,
         ),
-        pair_rate=_rates(kept, compared, whole)[0],
+        pair_rate=mean_of(kept, whole, compared),
         length=_lengths(chosen, rejected, runner_up, kept, whole),
-        consistency=_rates(agrees == 1, agrees >= 0, whole)[0],
-        first_position=_rates(ratio(first, first + second, 0), first + second, whole)[0],
+        consistency=mean_of(agrees == 1, whole, agrees >= 0),
+        first_position=mean_of(ratio(first, first + second, 0), whole, first + second),
         round_robin_calls=sum(p.size * (p.size - 1) for p in compress(prompts, compared)),
         strata=_by_stratum(prompts, cluster, compared, kept, chosen > rejected),
     )
@@ -167,7 +167,7 @@ def _lengths(
     chosen: Ints, rejected: Ints, runner_up: Ints, kept: Bools, groups: Groups
 ) -> PairLengths | None:
     longer, shorter, longest = (
-        _rates(holds, kept, groups)[0]
+        mean_of(holds, groups, kept)
         for holds in (chosen > rejected, chosen < rejected, chosen > runner_up)
     )
     if not (longer and shorter and longest):
@@ -192,12 +192,8 @@ def _by_stratum(
         "stratum": names,
         "compared": groups.sum(compared).astype(int).tolist(),
         "pair": groups.sum(kept).astype(int).tolist(),
-        "pair_rate": _rates(kept, compared, groups),
-        "chosen_longer": _rates(is_longer, kept, groups),
+        "pair_rate": means(kept, groups, compared).estimates(),
+        "chosen_longer": means(is_longer, groups, kept).estimates(),
     }
     rows = zip(*columns.values(), strict=True)
     return [BestOfStratum(**dict(zip(columns, row, strict=True))) for row in rows]
-
-
-def _rates(score: Bools | Floats, weight: Bools | Ints, groups: Groups) -> list[Estimate | None]:
-    return means(score.astype(float), groups, weight.astype(float)).estimates()

@@ -117,7 +117,7 @@ def stabilities(picks: Picks, groups: Groups) -> list[Stability]:
         for kept, lost, consistency, accuracy in zip(
             groups.sum(survives).tolist(),
             groups.sum(~survives).tolist(),
-            means(survives.astype(float), groups).estimates(),
+            means(survives, groups).estimates(),
             accuracies,
             strict=True,
         )

@@ -7,7 +7,7 @@ import numpy as np
 from swapjudge.evidence import Bools, Floats, Ints
 from swapjudge.jobs.screen.rule.design import SeededGrid
 from swapjudge.jobs.screen.rule.rounds import Calls, Feedback
-from swapjudge.stats.estimates import Estimate, Groups, means
+from swapjudge.stats.estimates import Estimate, Groups, mean_of
 from swapjudge.swap import Pass
 
 Mask: TypeAlias = Bools
@@ -91,7 +91,7 @@ class ScoreTable:
         if not judged.any():
             return None
         agrees = _AGREES[picks[judged, 0]] == picks[judged, 1]
-        return means(agrees.astype(float), Groups.of(column[cell[judged]])).estimates()[0]
+        return mean_of(agrees, Groups.of(column[cell[judged]]))
 
     def unreadable(self) -> Bools:
         """Candidates whose score may owe much to which of their calls were lost."""
