@@ -40,15 +40,13 @@ class Stopping:
         return [names[each] for each in found.tolist()]
 
     def section(self, cost: Cost) -> UntilClear:
-        is_priced = cost.usd and cost.calls
+        saved = self.calls_saved * cost.usd / cost.calls if cost.usd and cost.calls else None
         return UntilClear(
             level=self.level,
             calls_in_full=self.calls,
             calls_saved=self.calls_saved,
             calls_unused=self.calls_unused,
-            usd_saved=rounded(self.calls_saved * (cost.usd or 0) / cost.calls)
-            if is_priced
-            else None,
+            usd_saved=None if saved is None else rounded(saved),
         )
 
 

@@ -41,11 +41,12 @@ def reuse_before_sending(
             due += sum(answers.is_due(key) for ask in outlook.later for key in job.keys(ask))
     note = session.progress.note
     if givers := [run for run in others.runs if run.taken]:
-        taken = _replies(sum(run.taken for run in givers))
+        taken = sum(run.taken for run in givers)
+        replies = "1 reply" if taken == 1 else f"{taken:,} replies"
         places = names([str(run.folder.path) for run in givers])
         skipped = sum((run.skipped for run in others.runs), Counter[str]())
         left_out = f" Left out: {_listed(skipped)}." * bool(skipped)
-        note(f"Reusing {taken} from {places} before any call.{left_out}")
+        note(f"Reusing {replies} from {places} before any call.{left_out}")
     elif due and not job.stored.ledger.reused:
         for cause in _why_nothing(job.stored, others):
             note(f"Nothing is reused{cause}.")
@@ -84,7 +85,3 @@ def _cause(own: StoredRun, run: OtherRun) -> str:
 
 def _listed(skipped: Counter[str]) -> str:
     return ", ".join(f"{n:,} {reason}" for reason, n in skipped.most_common())
-
-
-def _replies(number: int) -> str:
-    return "1 reply" if number == 1 else f"{number:,} replies"

@@ -88,11 +88,10 @@ class Texts:
     def close(self) -> None:
         self._stop_reading()
         vars(self).pop("_index", None)
-        try:
-            if self._writer:
+        if self._writer:
+            try:
                 self._writer.close()
-        finally:
-            if self._writer:
+            finally:
                 self._staged.unlink()
 
     def _stop_reading(self) -> None:

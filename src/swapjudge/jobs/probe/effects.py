@@ -22,10 +22,6 @@ class Tested(Estimate):
     """Against what a fair judge would do, allowing for all tests of the run (Holm)."""
     flagged: bool
 
-    @classmethod
-    def at(cls, estimate: Estimate, p: float) -> "Tested":
-        return cls(**dict(estimate), p=rounded_p(p), flagged=p < ALPHA)
-
 
 class Effects(Record):
     """One kind's figures. A tie counts half in each."""
@@ -66,10 +62,12 @@ def probe_effects(
         either_way,
     )
     raw = np.concatenate([preference_p, _lean_p(position, by_kind), _lean_p(position, pooled)])
-    p = holm(raw).tolist()
     positions = means(position, by_kind).estimates()
     estimates = [*preferences.estimates(), *positions, *means(position, pooled).estimates()]
-    tested = [Tested.at(each, p[i]) if each else None for i, each in enumerate(estimates)]
+    tested = [
+        Tested(**dict(each), p=rounded_p(p), flagged=p < ALPHA) if each else None
+        for each, p in zip(estimates, holm(raw).tolist(), strict=True)
+    ]
     judged, wins = ~np.isnan(position), means(won_both, by_kind).estimates()
     least_p = 2 * 0.5 ** _prompts(position, by_kind) * np.count_nonzero(~np.isnan(raw))
     effects = [

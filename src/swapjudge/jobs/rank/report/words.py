@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from statistics import median
 
-from swapjudge.jobs.rank.report.summary import Entrant, Gap, RankSummary
+from swapjudge.jobs.rank.report.summary import Gap, RankSummary
 from swapjudge.report.cautions import judge_cautions, pair_cautions, rating_cautions
 from swapjudge.report.sentences import NEXT, READ_SOME, better_judge, not_judged, trust
 from swapjudge.report.text import count, name, names, plain
@@ -185,12 +185,9 @@ def _on_the_models(summary: RankSummary) -> Iterator[str]:
             f"Fewer than {MIN_PROMPTS} prompts were judged for {names(thin)}, too few to rely on "
             "a rating or its interval."
         )
-    if short := [_with_count(each) for each in models if each.answered < summary.rank.prompts]:
+    incomplete = (each for each in models if each.answered < summary.rank.prompts)
+    if short := [f"{plain(each.model, 40)} (has {each.answered:,})" for each in incomplete]:
         yield (
             f"Of the {summary.rank.prompts:,} prompts, some have no answer from {names(short)}. "
             "A model is rated on those that it answered, which may be easier for it than the rest."
         )
-
-
-def _with_count(entrant: Entrant) -> str:
-    return f"{plain(entrant.model, 40)} (has {entrant.answered:,})"
