@@ -15,7 +15,7 @@ from swapjudge.stats import ratings
 from swapjudge.stats.calibration import METHODS, Curve, Method, fit_curve
 from swapjudge.stats.control import control_for, far_apart
 from swapjudge.stats.correction import corrected_means
-from swapjudge.stats.estimates import Estimate, Groups, Record, means
+from swapjudge.stats.estimates import Estimate, Groups, Record, mean_of
 from swapjudge.stats.labels import kappas
 from swapjudge.stats.length import length_gap
 from swapjudge.stats.position import FirstPosition, first_positions
@@ -39,7 +39,7 @@ def win_rate(
 ) -> Estimate | None:
     """The mean score; None without any."""
     score = _numbers("scores", scores)
-    return means(score, _groups(prompts, score), _weights(weights, score)).estimates()[0]
+    return mean_of(score, _groups(prompts, score), _weights(weights, score))
 
 
 def swap_test(ab: ArrayLike, ba: ArrayLike, *, prompts: ArrayLike | None = None) -> SwapTest:
@@ -65,9 +65,9 @@ def swap_test(ab: ArrayLike, ba: ArrayLike, *, prompts: ArrayLike | None = None)
         flagged=zeros[:, 0] > 0,
     )
     return SwapTest(
-        consistency=means(agreement(evidence), groups).estimates()[0],
+        consistency=mean_of(agreement(evidence), groups),
         first_position=first_positions(picks(evidence), groups)[0],
-        win_rate={p: means(policy_scores(evidence, p), groups).estimates()[0] for p in POLICIES},
+        win_rate={p: mean_of(policy_scores(evidence, p), groups) for p in POLICIES},
     )
 
 
@@ -152,7 +152,7 @@ def pairs_needed(
 ) -> int | None:
     """Pairs to tell a win rate of 0.5 + `difference` from 0.5; None if it cannot be that high."""
     _within("difference", difference, 1e-6, 0.5)
-    return _design(consistency, policy, alpha, power).pairs_needed(difference, alpha, power)
+    return _spread(consistency, policy, alpha, power).pairs_needed(difference, alpha, power)
 
 
 def detectable_difference(
@@ -165,10 +165,10 @@ def detectable_difference(
 ) -> float | None:
     """The reverse of `pairs_needed`; None if the pairs are too few for any difference."""
     _within("pairs", pairs, 1, 1e12)
-    return _design(consistency, policy, alpha, power).detectable(pairs, alpha, power)
+    return _spread(consistency, policy, alpha, power).detectable(pairs, alpha, power)
 
 
-def _design(consistency: float, policy: Policy, alpha: float, power: float) -> ScoreSpread:
+def _spread(consistency: float, policy: Policy, alpha: float, power: float) -> ScoreSpread:
     _within("consistency", consistency, 0, 1)
     _within("alpha", alpha, 1e-12, 0.5)
     _within("power", power, 0.5, 0.999999)

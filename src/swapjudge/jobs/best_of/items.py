@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from swapjudge.calls import Failure, Question
 from swapjudge.errors import SettingsError
 from swapjudge.flows import Ask
-from swapjudge.jobs.best_of.bracket import Bracket, Finish, Match, shown_in
-from swapjudge.jobs.best_of.stored import Sample, StoredPrompt
+from swapjudge.jobs.best_of.bracket import Bracket, BracketEnd, Match, shown_in
+from swapjudge.jobs.best_of.stored import StoredPrompt, StoredSample
 from swapjudge.jobs.common.pair_items import PairItems, pass_of
 from swapjudge.pairs import Pair, digest
 from swapjudge.report.text import name
@@ -27,12 +27,6 @@ class Played(NamedTuple):
     shown: Match
     key: bytes
     pick: Pass
-
-
-class Standing(NamedTuple):
-    finish: Finish | None
-    """None while a call is due."""
-    calls: list[Played]
 
 
 class BestOfItems:
@@ -65,14 +59,15 @@ class BestOfItems:
     def text(self, name: bytes) -> Any:
         return None if name == ABSENT else self.stored.texts.get(name)
 
-    def about(self, sample: Sample) -> dict[str, Any]:
+    def about(self, sample: StoredSample) -> dict[str, Any]:
         """Its `model`, `id` and `columns`, and its text as `given`, where it has them."""
         return self.text(sample.about) or {}
 
-    def standing(self, row: int) -> Standing:
+    def played(self, row: int) -> tuple[BracketEnd | None, list[Played]]:
+        """How a prompt's bracket finished, or None while a call is due; and its calls so far."""
         prompt, states = self.prompts[row], self.stored.ledger.states
         if prompt.size < 2:
-            return Standing(Finish("equal" if prompt.copies else "too_few"), [])
+            return BracketEnd("equal" if prompt.copies else "too_few"), []
         bracket, calls, number = Bracket(row, prompt.size), list[Played](), 1
         flow = bracket.flow()
         now = advance(flow, None)
@@ -86,10 +81,10 @@ class BestOfItems:
             if any(call.pick == Pass.PENDING for call in played):
                 break
             now, number = advance(flow, self._answers), number + 1
-        return Standing(bracket.finish, calls)
+        return bracket.finish, calls
 
-    def finishes(self) -> Iterator[Finish | None]:
-        return (self.standing(row).finish for row in range(len(self.prompts)))
+    def finishes(self) -> Iterator[BracketEnd | None]:
+        return (self.played(row)[0] for row in range(len(self.prompts)))
 
     def problem(self, key: bytes) -> str | None:
         state = self.stored.ledger.states.get(key)
@@ -99,7 +94,7 @@ class BestOfItems:
 
     def result(self, row: int) -> dict[str, Any] | None:
         """Its line in results.jsonl; None while it is pending."""
-        prompt, (finish, calls) = self.prompts[row], self.standing(row)
+        prompt, (finish, calls) = self.prompts[row], self.played(row)
         if finish is None:
             return None
         best = worst = None
@@ -120,7 +115,7 @@ class BestOfItems:
         add_input_columns(line, self.text(prompt.extra) or {})
         return line
 
-    def finals(self, finishes: Sequence[Finish | None]) -> PairItems:
+    def finals(self, finishes: Sequence[BracketEnd | None]) -> PairItems:
         """Each best against its worst, as a table of pairs in which A is the best."""
         table, columns = PairTable(), self.totals.prompt.spec.columns
         for prompt, finish in zip(self.prompts, finishes, strict=True):
@@ -132,7 +127,7 @@ class BestOfItems:
                     table.add(pair, self.stored.texts, flagged=False, shown=shown)
         return PairItems(self.stored, table)
 
-    def _final(self, prompt: StoredPrompt, best: Sample, worst: Sample) -> Pair:
+    def _final(self, prompt: StoredPrompt, best: StoredSample, worst: StoredSample) -> Pair:
         model_a, model_b = (self.about(sample).get("model") for sample in (best, worst))
         return Pair(
             id=prompt.id,
@@ -147,7 +142,7 @@ class BestOfItems:
             extra=self.text(prompt.extra) or {},
         )
 
-    def _described(self, sample: Sample) -> dict[str, Any]:
+    def _described(self, sample: StoredSample) -> dict[str, Any]:
         about = self.about(sample)
         described = {"number": sample.number, "length": sample.length}
         described |= {key: about[key] for key in ("id", "model") if key in about}
