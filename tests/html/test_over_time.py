@@ -26,7 +26,12 @@ def test_a_changed_pair_has_both_answers_and_both_runs_replies(tab, run, provide
     assert [title.split(": ")[-1] for title in tab.texts(".run")] == ["won", "lost"]
     assert [pick.split(": ")[1][:2] for pick in tab.texts(".pick")] == ["v1", "v1", "ba", "ba"]
     assert [title[:10] for title in tab.texts(".pass h3")[::2]] == ["Pass 1: v1", "Pass 1: v2"]
-    assert [reply[-5:] for reply in tab.texts(".pass .text")] == ["[[A]]", "[[B]]", "[[B]]", "[[A]]"]
+    assert [reply[-5:] for reply in tab.texts(".pass .text")] == [
+        "[[A]]",
+        "[[B]]",
+        "[[B]]",
+        "[[A]]",
+    ]
     tab.choose("#outcome", "better")
     tab.type("#text", "quality=-1")
     assert tab.texts(".gist") == ["Question 1?"]

@@ -55,7 +55,10 @@ def test_a_pair_shows_each_judges_verdict_and_explanation(tab, judges):
     assert shown == {
         "one: A wins": ["Why, by one. [[A]]", "Again, by one. [[B]]"],
         "two: A wins": ["Why, by two. [[A]]", "Again, by two. [[B]]"],
-        "<b id=live>: Flip to first": ["Why, by <b id=live>. [[A]]", "Again, by <b id=live>. [[A]]"],
+        "<b id=live>: Flip to first": [
+            "Why, by <b id=live>. [[A]]",
+            "Again, by <b id=live>. [[A]]",
+        ],
     }
     assert_inert(tab)
     assert_fits(tab)

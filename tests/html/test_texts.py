@@ -10,7 +10,6 @@ from support import cli, write_rows
 
 import swapjudge
 from swapjudge.report.html import browser
-from swapjudge.testing import synthetic_pairs
 
 CODE = "```python\nif a < b:\n    return  a\n```"
 

@@ -6,9 +6,9 @@ from functools import partial
 import numpy as np
 
 from swapjudge.errors import SettingsError
-from swapjudge.jobs.best_of.bracket import Finish
+from swapjudge.jobs.best_of.bracket import BracketEnd
 from swapjudge.jobs.best_of.items import BestOfItems
-from swapjudge.jobs.best_of.stored import Sample
+from swapjudge.jobs.best_of.stored import StoredSample
 from swapjudge.jobs.common.cards import BY_POSITION, CallCards, context_sections, stored_text
 from swapjudge.report.html.browser import (
     STRATUM,
@@ -38,7 +38,7 @@ _ELSEWHERE = (
 )
 
 
-def browser_of_prompts(items: BestOfItems, finishes: Sequence[Finish | None]) -> Browser:
+def browser_of_prompts(items: BestOfItems, finishes: Sequence[BracketEnd | None]) -> Browser:
     endings = [finish.ending if finish else None for finish in finishes]
     listing = Listing(
         noun="prompt",
@@ -53,13 +53,13 @@ def browser_of_prompts(items: BestOfItems, finishes: Sequence[Finish | None]) ->
 
 
 def _rows(items: BestOfItems, rows: Sequence[int]) -> Iterator[Row]:
-    keys = (call.key for row in rows for call in items.standing(row).calls)
+    keys = (call.key for row in rows for call in items.played(row)[1])
     calls = CallCards(items.stored, keys)
     return (_row(items, row, calls) for row in rows)
 
 
 def _row(items: BestOfItems, row: int, calls: CallCards) -> Row:
-    stored, prompt, (finish, played) = items.stored, items.prompts[row], items.standing(row)
+    stored, prompt, (finish, played) = items.stored, items.prompts[row], items.played(row)
     final = finish.final or () if finish else ()
     samples = [prompt.sample(place) for place in range(prompt.size)]
     names = [_name(items, sample) for sample in samples]
@@ -94,7 +94,7 @@ def _row(items: BestOfItems, row: int, calls: CallCards) -> Row:
     return Row(prompt.id, question, about, sections, BY_POSITION * bool(played))
 
 
-def _name(items: BestOfItems, sample: Sample) -> str:
+def _name(items: BestOfItems, sample: StoredSample) -> str:
     try:
         model = items.about(sample).get("model")
     except SettingsError:  # a lost text must not cost the report

@@ -43,6 +43,7 @@ _RESULTS = {
     "none": Option("No verdict"),
 }
 _BY_LABEL = {
+    "any": Option("Labelled and judged"),
     "wrong": Option("Any verdict differs from the label"),
     "against": Option("Against the label", "bad"),
     "tied": Option("Tied, but the label has a winner"),
@@ -112,10 +113,10 @@ class State(NamedTuple):
         if self.label is None or self.outcome > Outcome.SINGLE:
             return ()
         if self.outcome in _SPLITS:
-            return "split", "wrong"
+            return "split", "wrong", "any"
         if self.winner == self.label:
-            return ("right",)
-        return "tied" if self.winner == "tie" else "against", "wrong"
+            return "right", "any"
+        return "tied" if self.winner == "tie" else "against", "wrong", "any"
 
 
 STATES = [State(*each) for each in product((False, True), Pass, Pass, _LABELS)]
