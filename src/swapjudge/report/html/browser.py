@@ -10,7 +10,7 @@ import numpy as np
 from swapjudge.evidence import Bools, Ints
 from swapjudge.report.html.choosing import in_turns
 from swapjudge.report.html.facets import Facet, Kinds, View, filter_value
-from swapjudge.report.html.rows import PackedRows, Row, packed
+from swapjudge.report.html.rows import PackedRows, Row, script_json
 from swapjudge.report.tables import Where
 
 MAX_ROWS = 5000  # so that the page opens and searches at once
@@ -101,7 +101,7 @@ def browser_of_rows(listing: Listing) -> Browser:
         "values": kinds.values,
     }
     counted = kinds.counted()
-    pages = PackedRows(ALLOWANCE - len(packed(head)) - len(packed(counted)))
+    pages = PackedRows(ALLOWANCE - len(script_json(head)) - len(script_json(counted)))
     shown = []
     for row, described in zip(wanted, listing.describe(wanted), strict=True):
         if not pages.add(described, kinds.of(row)):
@@ -111,8 +111,8 @@ def browser_of_rows(listing: Listing) -> Browser:
     place = listing.place
     order = np.lexsort((shown, shown if place is None else place[shown])).tolist()
     pieces = [
-        b'{"head":%s,' % packed(head),
-        b'"counted":%s,' % packed(counted if len(shown) < len(listed) else None),
+        b'{"head":%s,' % script_json(head),
+        b'"counted":%s,' % script_json(counted if len(shown) < len(listed) else None),
         *(b'"texts":[', *_separated(pages.texts), b"],"),
         *(b'"rows":[', *_separated(pages.rows[n] for n in order), b"]}"),
     ]
@@ -127,6 +127,11 @@ def browser_of_rows(listing: Listing) -> Browser:
         pages.cut,
         b"".join(pieces),
     )
+
+
+def packed(value: object) -> str:
+    """JSON for a script element, on a page that has no listing."""
+    return script_json(value).decode()
 
 
 def plain_view(outcomes: Sequence[str | None], strata: Sequence[str | None]) -> View:

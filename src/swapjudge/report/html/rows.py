@@ -43,7 +43,7 @@ class Row(NamedTuple):
     note: str = ""
 
 
-def packed(value: object) -> bytes:
+def script_json(value: object) -> bytes:
     """JSON that cannot end a script element."""
     # Copied, since orjson's bytes keep a buffer of several times their length.
     return bytes(memoryview(orjson.dumps(value))).replace(b"<", rb"\u003c")
@@ -73,7 +73,7 @@ class PackedRows:
         ]
         about = list(map(number, filter(None, row.about)))
         words = number(row.prompt), about, sections, number(row.note)
-        line = packed((codes, plain(row.id, _ID_LENGTH), *words))
+        line = script_json((codes, plain(row.id, _ID_LENGTH), *words))
         self._room -= len(line) + _SEPARATOR
         if self._room < 0:
             kept, self.cut, self._room = before
@@ -99,10 +99,10 @@ class PackedRows:
         if text is None or text is False:
             return text
         turns = _turns(text)
-        whole = packed(text if isinstance(text, str) else turns)
+        whole = script_json(text if isinstance(text, str) else turns)
         number = self._numbers.setdefault(digest(whole), len(self.texts))
         if number == len(self.texts):
-            held = min(whole, packed(_excerpt(turns)), key=len) if len(whole) > _CUT else whole
+            held = min(whole, script_json(_excerpt(turns)), key=len) if len(whole) > _CUT else whole
             if held is not whole:
                 self.cut += 1
                 self._bytes_cut += len(whole) - len(held)
