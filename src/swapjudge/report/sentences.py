@@ -15,7 +15,6 @@ from swapjudge.report.text import (
     rate_in_full,
     round_percent,
 )
-from swapjudge.stats.estimates import Estimate
 
 _NOT_JUDGED = {
     "identical": "the two answers are the same, which is a tie",
@@ -108,7 +107,7 @@ def _duel(summary: Summary, matchup: Matchup) -> str:
         return f"No winner between {a} and {b}: the two orders agree on no pair."
     if rate.value < 0.5:
         a, b = b, a
-        rate = Estimate.of(1 - rate.value, 1 - rate.high, 1 - rate.low)
+        rate = rate.complement()
     figure = rate_in_full(rate)
     agreed = matchup.outcomes.agreed
     if summary.policy == "drop" and agreed < matchup.judged:
@@ -200,9 +199,12 @@ def by_labels(summary: Summary) -> str | None:
         return None
     labelled = summary.labels.labelled
     proviso = ", if they are a random part of the pairs" * (labelled < summary.pairs.judged)
+    model, rate = matchup.model_a, matchup.label_corrected
+    if matchup.win_rate and matchup.win_rate.value < 0.5:  # the headline speaks of B
+        model, rate = matchup.model_b, rate.complement()
     return (
         f"By the input's own {count(labelled, 'label')}{proviso}, the win rate of "
-        f"{name(matchup.model_a)} is {rate_in_full(matchup.label_corrected)}."
+        f"{name(model)} is {rate_in_full(rate)}."
     )
 
 

@@ -21,11 +21,11 @@ from swapjudge.report.summary import (
     Summary,
     base_fields,
 )
-from swapjudge.report.tallies import pass_table, tallies
+from swapjudge.report.tallies import pass_table, tallies, tie_rate
 from swapjudge.report.withheld import withheld_notes, withheld_warnings
 from swapjudge.stats import scores
 from swapjudge.stats.canonical import canonical
-from swapjudge.stats.estimates import Groups, count_prompts, rounded
+from swapjudge.stats.estimates import Groups, count_prompts
 from swapjudge.stats.length import length_bias, length_gap
 from swapjudge.stats.ratings import MAX_MODELS, Games, Ratings, bradley_terry, games_of_passes
 
@@ -102,7 +102,7 @@ def figures_of(
         min_consistency=settings.min_consistency,
         prompts=count_prompts(evidence.cluster[scores.judged(evidence)]),
         flagged=np.count_nonzero(evidence.flagged),
-        tie_rate=_tie_rate(evidence) if tally.pairs.judged else None,
+        tie_rate=tie_rate(evidence),
         passes=pass_table(evidence, met.turned),
         matchups=results,
         ratings=ratings.ratings,
@@ -113,11 +113,6 @@ def figures_of(
         until_clear=stopping and stopping.section(info.cost),
         sampled_from=sampled_from,
     )
-
-
-def _tie_rate(evidence: Evidence) -> float:
-    picks = scores.picks(evidence)
-    return rounded((picks[~np.isnan(picks)] == 0.5).mean())
 
 
 def _ratings(data: MatchupData) -> Ratings:

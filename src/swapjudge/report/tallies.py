@@ -33,6 +33,12 @@ def tallies(evidence: Evidence, groups: Groups, order: Order, threshold: float) 
     ]
 
 
+def tie_rate(evidence: Evidence) -> float | None:
+    picks = scores.picks(evidence)
+    verdicts = picks[~np.isnan(picks)]
+    return rounded((verdicts == 0.5).mean()) if len(verdicts) else None
+
+
 def outcome_table(outcomes: Ints, groups: Groups) -> Ints:
     """(groups, outcomes): how many pairs."""
     width = len(Outcome)

@@ -24,7 +24,7 @@ _BYTES_PER_TOKEN = (5.0, 4.0, 2.5)
 _OUTPUT_TOKENS = (5, 100, 2000)  # a bare verdict, an explanation, and reasoning
 _INPUT_SPREAD = 0.05  # of the tokens for each byte, between a pilot and the rest
 _LATENCY = (1.0, 10.0)
-_BATCH_SECONDS = 86_400.0
+BATCH_SECONDS = 86_400.0
 _WORST_TO_LIKELY = 4  # of a call's cost, once the output cap is learned
 _PILOT_SIZES = 1000  # enough to know their mean
 
@@ -226,4 +226,4 @@ def _batch_duration(
         limit += f", in up to {rounds} rounds"
     elif rounds > 1:
         limit += f", in about {rounds:,} waves; a higher --budget makes fewer"
-    return (0.0, rounds * _BATCH_SECONDS), limit
+    return (0.0, rounds * BATCH_SECONDS), limit

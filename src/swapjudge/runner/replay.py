@@ -1,6 +1,6 @@
 """Takes a job's flows as far as the journal can answer them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from pydantic import BaseModel
@@ -31,6 +31,14 @@ def advance(flow: Flow, answers: Answers | None) -> Round | None:
         return next(flow) if answers is None else flow.send(answers)
     except StopIteration:
         return None
+
+
+def rounds_of(flow: Flow, answers: Answers) -> Iterator[Round]:
+    """Stop at a round that `answers` cannot complete."""
+    now = advance(flow, None)
+    while now:
+        yield now
+        now = advance(flow, answers)
 
 
 def replay(

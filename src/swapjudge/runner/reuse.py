@@ -9,7 +9,7 @@ from swapjudge.flows import Flow
 from swapjudge.report.text import count, names
 from swapjudge.runner.answers import JournalAnswers
 from swapjudge.runner.job import Job
-from swapjudge.runner.replay import advance
+from swapjudge.runner.replay import rounds_of
 from swapjudge.runner.session import Session
 from swapjudge.store.journal import Journal
 from swapjudge.store.records import JournalLine
@@ -53,11 +53,9 @@ def reuse_before_sending(
 
 
 def _first_calls_due(job: Job[Any], flow: Flow, answers: JournalAnswers) -> int:
-    now = advance(flow, None)
-    while now:
+    for now in rounds_of(flow, answers):
         if due := sum(answers.is_due(key) for ask in now.asks for key in job.keys(ask)):
             return due
-        now = advance(flow, answers)
     return 0
 
 

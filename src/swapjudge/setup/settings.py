@@ -24,7 +24,7 @@ class SendSettings(Settings):
     )
     max_time: Seconds | None = setting(None, "Stop sending after this long, such as 8h.", "TIME")
     concurrency: Positive | None = setting(
-        None, "The most calls in flight. Without it: 64, or fewer for a local judge.", "N"
+        None, "The most calls in flight. Without it, the run finds what the server can take.", "N"
     )
     rpm: float | None = setting(None, "Requests a minute for each endpoint.", "N", gt=0)
     tpm: float | None = setting(None, "Tokens a minute for each endpoint.", "N", gt=0)

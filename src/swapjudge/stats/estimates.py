@@ -34,6 +34,10 @@ class Estimate(Record):
     def of(cls, value: float, low: float, high: float) -> Self:
         return cls(value=rounded(value), low=rounded(low), high=rounded(high))
 
+    def complement(self) -> Self:
+        """Of a win rate, the other side's."""
+        return self.of(1 - self.value, 1 - self.high, 1 - self.low)
+
 
 def rounded(value: float) -> float:
     return round(float(value), _DIGITS) + 0.0

@@ -128,6 +128,13 @@ class Ledger:
     def unconfirmed_usd(self) -> float:
         return self._lost + sum(self._reserved.values())
 
+    def problem(self, key: bytes) -> str | None:
+        """Why a call has no verdict, if that is known."""
+        state = self.states.get(key)
+        if state is None:
+            return self.errors.get(key)
+        return state.message if isinstance(state, Failure) else state.problem
+
     def replay(self, journal: Path) -> None:
         for number, record in enumerate(read_journal(journal), 1):
             try:

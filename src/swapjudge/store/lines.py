@@ -1,14 +1,18 @@
-"""Writes JSONL files that the journal and the input can always remake."""
+"""Writes and reads JSONL files that the journal and the input can always remake."""
 
-from collections.abc import Iterable
+import struct
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import orjson
 
+from swapjudge.errors import SettingsError
 from swapjudge.store.folder import replacing
 from swapjudge.store.journal import end_last_line
+
+T = TypeVar("T")
 
 
 def add_input_columns(line: dict[str, Any], columns: dict[str, Any]) -> None:
@@ -23,6 +27,20 @@ def write_lines(path: Path, lines: Iterable[dict[str, Any]]) -> None:
     with replacing(path) as file:
         for line in lines:
             file.write(orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE))
+
+
+def read_lines(path: Path, row_of: Callable[[Any], T]) -> list[T]:
+    try:
+        with path.open("rb") as file:
+            rows = [row_of(orjson.loads(line)) for line in file]
+        if not rows:
+            raise ValueError("it is empty")
+    except (FileNotFoundError, LookupError, TypeError, ValueError, struct.error) as error:
+        raise SettingsError(
+            f"{path} cannot be read ({error}). Running the original command restores the file, "
+            "and repeats no call."
+        ) from None
+    return rows
 
 
 class LineStream:

@@ -10,7 +10,7 @@ from swapjudge.analysis.diff.same_prompts import Models
 from swapjudge.analysis.diff.summary import WinRateChange
 from swapjudge.analysis.trend.summary import NoChange, Series, TrendPoint
 from swapjudge.report.summary import WinRate
-from swapjudge.stats.estimates import Estimate, rounded_p
+from swapjudge.stats.estimates import rounded_p
 
 
 class Step(NamedTuple):
@@ -99,7 +99,7 @@ def _chains(matchups: Sequence[Sequence[WinRate]], steps: Sequence[Step]) -> lis
 def _point(entry: _Entry, steps: Sequence[Step]) -> TrendPoint:
     rate = entry.own.win_rate
     if rate and entry.own.model_a != entry.models[0]:
-        rate = Estimate.of(1 - rate.value, 1 - rate.high, 1 - rate.low)
+        rate = rate.complement()
     cause = _no_change(entry.link, entry.change, steps[entry.run - 1]) if entry.link else "first"
     change = None if cause else entry.change
     if change and entry.run < len(steps):

@@ -9,11 +9,11 @@ from swapjudge.jobs.best_of.items import BestOfItems
 from swapjudge.report.dry_run import DryRun
 from swapjudge.report.text import count
 from swapjudge.runner.answers import JournalAnswers, calls_to_repeat
-from swapjudge.runner.replay import advance
+from swapjudge.runner.estimate import BATCH_SECONDS
+from swapjudge.runner.replay import rounds_of
 from swapjudge.store.call_states import CallState
 
 _TIES_IN_256 = 26  # a tenth of the verdicts
-_DAY = 86_400.0
 
 
 class BestOfDryRun(DryRun):
@@ -71,8 +71,8 @@ class Outlook(JournalAnswers):
         if dry.worst_usd:
             fields["worst_usd"] = round(dry.worst_usd * most / dry.calls, 10)
         if dry.batch and dry.calls:
-            waves = round(dry.seconds[1] / _DAY)
-            fields["seconds"] = (0.0, (waves + rounds - 1) * _DAY)
+            waves = round(dry.seconds[1] / BATCH_SECONDS)
+            fields["seconds"] = (0.0, (waves + rounds - 1) * BATCH_SECONDS)
             fields["paced_by"] = "the provider's 24 hours for each round's batch" + (
                 ", and more batches than rounds; a higher --budget makes fewer" * (waves > 1)
             )
@@ -81,12 +81,7 @@ class Outlook(JournalAnswers):
     def _rounds(self, row: int) -> list[Sequence[Ask]]:
         if (size := self._items.prompts[row].size) < 2:
             return []
-        flow, rounds = Bracket(row, size).flow(), []
-        now = advance(flow, None)
-        while now:
-            rounds.append(now.asks)
-            now = advance(flow, self)
-        return rounds
+        return [now.asks for now in rounds_of(Bracket(row, size).flow(), self)]
 
 
 def _made_up(key: bytes) -> Verdict:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from swapjudge.calls import Failure, Question
+from swapjudge.calls import Question
 from swapjudge.errors import SettingsError
 from swapjudge.flows import Ask
 from swapjudge.jobs.best_of.bracket import Bracket, BracketEnd, Match, shown_in
@@ -13,7 +13,7 @@ from swapjudge.jobs.common.pair_items import PairItems, pass_of
 from swapjudge.pairs import Pair, digest
 from swapjudge.report.text import name
 from swapjudge.runner.answers import JournalAnswers
-from swapjudge.runner.replay import advance
+from swapjudge.runner.replay import rounds_of
 from swapjudge.store.lines import add_input_columns
 from swapjudge.store.stored import StoredRun
 from swapjudge.store.table import ABSENT, PairTable
@@ -68,10 +68,8 @@ class BestOfItems:
         prompt, states = self.prompts[row], self.stored.ledger.states
         if prompt.size < 2:
             return BracketEnd("equal" if prompt.copies else "too_few"), []
-        bracket, calls, number = Bracket(row, prompt.size), list[Played](), 1
-        flow = bracket.flow()
-        now = advance(flow, None)
-        while now:
+        bracket, calls = Bracket(row, prompt.size), list[Played]()
+        for number, now in enumerate(rounds_of(bracket.flow(), self._answers), 1):
             played = [
                 Played(number, shown, key, pass_of(states.get(key)))
                 for ask in now.asks
@@ -80,17 +78,10 @@ class BestOfItems:
             calls += played
             if any(call.pick == Pass.PENDING for call in played):
                 break
-            now, number = advance(flow, self._answers), number + 1
         return bracket.finish, calls
 
     def finishes(self) -> Iterator[BracketEnd | None]:
         return (self.played(row)[0] for row in range(len(self.prompts)))
-
-    def problem(self, key: bytes) -> str | None:
-        state = self.stored.ledger.states.get(key)
-        if state is None:
-            return self.stored.ledger.errors.get(key)
-        return state.message if isinstance(state, Failure) else state.problem
 
     def result(self, row: int) -> dict[str, Any] | None:
         """Its line in results.jsonl; None while it is pending."""
@@ -157,4 +148,4 @@ class BestOfItems:
             "pick": call.pick.name.lower() if has_verdict else None,
             "key": call.key.hex(),
         }
-        return line if has_verdict else line | {"problem": self.problem(call.key)}
+        return line if has_verdict else line | {"problem": self.stored.ledger.problem(call.key)}

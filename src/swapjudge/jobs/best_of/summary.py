@@ -119,7 +119,7 @@ def tallied(items: BestOfItems) -> tuple[BestOfFigures, list[BracketEnd | None],
         measures[row] = _measured(prompt, finish, calls)
         finishes.append(finish)
         troubled = {call.key for call in calls if call.pick > Pass.TIE}
-        problems.update(filter(None, map(items.problem, troubled)))
+        problems.update(filter(None, map(items.stored.ledger.problem, troubled)))
     endings = [finish.ending if finish else "pending" for finish in finishes]
     return _figures(items, endings, measures), finishes, problems
 

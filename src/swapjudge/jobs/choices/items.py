@@ -5,10 +5,8 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-import orjson
 
 from swapjudge.calls import Failure, Question, Verdict
-from swapjudge.errors import SettingsError
 from swapjudge.evidence import Ints
 from swapjudge.jobs.choices.read import Choice
 from swapjudge.jobs.choices.stability import NONE, Ordering, Picks, orders_of
@@ -16,7 +14,7 @@ from swapjudge.jobs.common.pair_items import coded
 from swapjudge.pairs import digest
 from swapjudge.prompts.reading import LEVEL
 from swapjudge.store.folder import RunFolder
-from swapjudge.store.lines import add_input_columns, write_lines
+from swapjudge.store.lines import add_input_columns, read_lines, write_lines
 from swapjudge.store.stored import StoredRun
 from swapjudge.store.texts import Texts
 from swapjudge.swap import Outcome
@@ -54,17 +52,7 @@ def write_choices(folder: RunFolder, rows: Iterable[StoredChoice]) -> None:
 
 
 def stored_choices(folder: RunFolder) -> list[StoredChoice]:
-    try:
-        with (folder.inputs / _FILE).open("rb") as file:
-            rows = [StoredChoice(**orjson.loads(line)) for line in file]
-        if not rows:
-            raise ValueError("it is empty")
-    except (FileNotFoundError, TypeError, ValueError) as error:
-        raise SettingsError(
-            f"{folder.inputs / _FILE} cannot be read ({error}). Running the original command "
-            "restores the file, and repeats no call."
-        ) from None
-    return rows
+    return read_lines(folder.inputs / _FILE, lambda line: StoredChoice(**line))
 
 
 class ChoiceItems:
@@ -162,8 +150,5 @@ class ChoiceItems:
 
     def _problem(self, key: bytes) -> str | None:
         state = self.stored.ledger.states.get(key)
-        if state is None:
-            return self.stored.ledger.errors.get(key)
-        if isinstance(state, Failure):
-            return state.message
-        return LEVEL.problem if state.tie else state.problem
+        is_tie = isinstance(state, Verdict) and state.tie
+        return LEVEL.problem if is_tie else self.stored.ledger.problem(key)

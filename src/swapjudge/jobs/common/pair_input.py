@@ -62,7 +62,7 @@ def read_input(
     note: Callable[[str], None],
     judges: Collection[int] = (),
 ) -> PairTable:
-    """`judges` are those that will see the pairs, if not all of the folder's."""
+    """`judges` are those whose verdicts count, if not just the folder's first."""
     manifest = stored.manifest
     manifest.keep(Sides())
 
@@ -103,9 +103,9 @@ class PairIntake:
     """Checks that a run's judges can be shown each pair, and puts it in a table."""
 
     def __init__(self, stored: StoredRun, judges: Collection[int] = ()) -> None:
-        every = stored.ledger.judges
-        prompts = [every[number].prompt for number in judges or range(len(every))]
-        self._texts, self._prompts, self._columns = stored.texts, prompts, ShownColumns(prompts)
+        every = [totals.prompt for totals in stored.ledger.judges]
+        self._prompts = prompts = [every[number] for number in judges or [0]]
+        self._texts, self._columns = stored.texts, ShownColumns(prompts if judges else every)
         self._needs_reference = any(prompt.needs_reference for prompt in prompts)
         self._has_references = False
 

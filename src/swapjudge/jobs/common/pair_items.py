@@ -109,12 +109,7 @@ def problems_of(items: PairItems, evidence: Evidence) -> Counter[str]:
     problems: Counter[str] = Counter()
     for row, order in np.argwhere(np.isin(evidence.passes, troubled)).tolist():
         (key,) = items.keys(row, (order,))
-        state = ledger.states.get(key)
-        if state is None:
-            problem = ledger.errors.get(key)
-        else:
-            problem = state.message if isinstance(state, Failure) else state.problem
-        if problem:
+        if problem := ledger.problem(key):
             problems[problem] += 1
     return problems
 

@@ -10,14 +10,13 @@ from swapjudge.jobs.rank.settings import RankState
 from swapjudge.report.dry_run import DryRun
 from swapjudge.report.text import count, dollars
 from swapjudge.runner.answers import JournalAnswers
-from swapjudge.runner.estimate import estimate
+from swapjudge.runner.estimate import BATCH_SECONDS, estimate
 from swapjudge.runner.job import Job
 from swapjudge.runner.session import Session
 from swapjudge.store.table import BOTH
 
 # Half a 95% interval's width in Elo points, times the root of a model's pairs, among close models.
 _MARGIN_OF_ONE_PAIR = 700
-_DAY = 86_400.0
 
 
 class RankDryRun(DryRun):
@@ -93,7 +92,7 @@ def estimate_rank(session: Session, job: Job[Any], state: RankState) -> RankDryR
     }
     if sample.batch:
         rounds = _rounds(2 * made / models, pairs)
-        figures["seconds"] = (0.0, rounds * _DAY)
+        figures["seconds"] = (0.0, rounds * BATCH_SECONDS)
         figures["paced_by"] = (
             f"the provider's 24 hours for each of {rounds} or more batches in turn"
         )

@@ -64,7 +64,7 @@ def _rate_in(voice: Summary, matchup: Matchup) -> Estimate | None:
         if (own.model_a, own.model_b) == sides:
             return own.win_rate
         if (own.model_b, own.model_a) == sides and (turned := own.win_rate):
-            return Estimate.of(1 - turned.value, 1 - turned.high, 1 - turned.low)
+            return turned.complement()
     return None
 
 

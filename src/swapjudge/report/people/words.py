@@ -6,7 +6,7 @@ from swapjudge.report.people.summary import People
 from swapjudge.report.sentences import MORE_PROMPTS, NEXT, READ_SOME, by_labels
 from swapjudge.report.summary import Summary
 from swapjudge.report.text import count, name, percent, point, rate_in_full
-from swapjudge.stats.estimates import ALPHA, MIN_PROMPTS, Estimate
+from swapjudge.stats.estimates import ALPHA, MIN_PROMPTS
 from swapjudge.stats.raters import Agreement
 
 _MOST_SKIPPED = 0.1  # of the pairs seen; skipping more close calls makes the interval miss
@@ -71,7 +71,7 @@ def _corrected(summary: Summary, people: People) -> str | None:
     proviso = "" if people.fair else ", if the labelled pairs are a fair sample"
     model, rate = matchup.model_a, matchup.label_corrected
     if matchup.win_rate and matchup.win_rate.value < 0.5:  # the first sentence gives the leader's
-        model, rate = matchup.model_b, Estimate.of(1 - rate.value, 1 - rate.high, 1 - rate.low)
+        model, rate = matchup.model_b, rate.complement()
     return (
         f"Corrected by the labels{proviso}, the win rate of {name(model)} is {rate_in_full(rate)}."
     )

@@ -19,7 +19,7 @@ from swapjudge.jobs.rank.settings import RankState
 from swapjudge.report.gates import gates
 from swapjudge.report.settings import ReportSettings
 from swapjudge.report.summary import RunInfo, base_fields
-from swapjudge.report.tallies import pass_table, tallies
+from swapjudge.report.tallies import pass_table, tallies, tie_rate
 from swapjudge.stats import scores
 from swapjudge.stats.estimates import ALPHA, MIN_PROMPTS, Estimate, Groups, count_prompts, rounded
 from swapjudge.stats.length import length_bias, length_gap
@@ -33,7 +33,7 @@ _MOST_GAPS = 25_000  # more would swell summary.json past use
 def summarize_rank(
     evidence: Evidence, state: RankState, info: RunInfo, settings: ReportSettings
 ) -> RankSummary:
-    threshold, picks = settings.min_consistency, scores.picks(evidence)
+    threshold = settings.min_consistency
     (tally,) = tallies(evidence, Groups.of(evidence.cluster), "random", threshold)
     entrants = _entrants(evidence, state)
     board = Leaderboard(
@@ -55,7 +55,7 @@ def summarize_rank(
         min_consistency=threshold,
         prompts=count_prompts(evidence.cluster[scores.judged(evidence)]),
         flagged=np.count_nonzero(evidence.flagged),
-        tie_rate=rounded((picks[~np.isnan(picks)] == 0.5).mean()) if tally.pairs.judged else None,
+        tie_rate=tie_rate(evidence),
         passes=pass_table(evidence, np.zeros(len(evidence), dtype=bool)),
         matchups=[],
         ratings=[],
