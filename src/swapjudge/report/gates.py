@@ -19,9 +19,23 @@ def gates(tally: Tally, matchups: Sequence[Matchup], settings: ReportSettings) -
     if settings.require_better:
         result.append(_above("better", "A is better", matchups, 0.5))
     if settings.margin is not None:
-        claim = f"A is at most {100 * settings.margin:g} points worse"
-        result.append(_above("margin", claim, matchups, 0.5 - settings.margin))
+        result.append(_above("margin", no_worse(settings.margin), matchups, 0.5 - settings.margin))
     return result
+
+
+def no_worse(margin: float) -> str:
+    return f"A is at most {100 * margin:g} points worse"
+
+
+def mixed_sides(claim: str, matchups: Sequence[Matchup]) -> str | None:
+    """Why a claim about A means nothing, if the rows disagree on which model that is."""
+    if not (mixed := next((m for m in matchups if m.turned), None)):
+        return None
+    return (
+        f"To show that {claim}, A must be one model, but the rows name both "
+        f"{name(mixed.model_a)} and {name(mixed.model_b)} as A. Give `run` or `import` "
+        "--baseline NAME, which makes that model B."
+    )
 
 
 def _judged(pairs: PairCounts, matchups: Sequence[Matchup], settings: ReportSettings) -> Gate:
@@ -32,7 +46,7 @@ def _judged(pairs: PairCounts, matchups: Sequence[Matchup], settings: ReportSett
     gate = at_least("judged", "The share of pairs judged", share, least)
     if not gate.passed or len(matchups) < 2:
         return gate
-    if not settings.require_better and settings.margin is None:
+    if not settings.has_gate_on_a:
         short = clearly_below([(_done(m), m.total - m.unneeded) for m in matchups], least)
         matchups = list(compress(matchups, short))
     share, a, b = min(
@@ -64,12 +78,7 @@ def _above(
     gate: Literal["better", "margin"], claim: str, matchups: Sequence[Matchup], threshold: float
 ) -> Gate:
     """Every matchup must pass by itself, which needs no allowance for their number."""
-    if mixed := next((m for m in matchups if m.turned), None):
-        text = (
-            f"To show that {claim}, A must be one model, but the rows name both "
-            f"{name(mixed.model_a)} and {name(mixed.model_b)} as A. Give `run` or `import` "
-            "--baseline NAME, which makes that model B."
-        )
+    if text := mixed_sides(claim, matchups):
         return Gate(name=gate, passed=False, value=None, threshold=threshold, text=text)
     bounds = [(m.win_rate.low, m) for m in matchups if m.win_rate and m.basis not in UNSOUND]
     if not bounds or len(bounds) < len(matchups):

@@ -78,3 +78,8 @@ class ReportSettings(Settings):
         "the outcome of both orders until then.",
         ge=10,
     )
+
+    @property
+    def has_gate_on_a(self) -> bool:
+        """Some gate is a claim about model A, in each matchup."""
+        return self.require_better or self.margin is not None or self.stratum_margin is not None

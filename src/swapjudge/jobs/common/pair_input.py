@@ -14,6 +14,7 @@ from swapjudge.inputs.rows import Source
 from swapjudge.jobs.common.answer_faults import checked_answers
 from swapjudge.jobs.common.shown_columns import ShownColumns
 from swapjudge.pairs import Pair
+from swapjudge.report.settings import ReportSettings
 from swapjudge.store.manifest import Manifest
 from swapjudge.store.stored import StoredRun
 from swapjudge.store.table import PairTable
@@ -46,12 +47,21 @@ class Sides(BaseModel):
     sides_by_name: bool = False
 
 
+class StratumColumns(BaseModel):
+    """In run.json, for --by: what the input calls its strata. Empty where that is not known."""
+
+    stratum_columns: list[str] = []
+
+
 def refuse_gates_on_arbitrary_sides(manifest: Manifest) -> None:
-    is_gated = manifest.report.get("require_better") or manifest.report.get("margin") is not None
-    if is_gated and manifest.state(Sides).sides_by_name:
+    settings = ReportSettings.model_validate(manifest.report)
+    if settings.has_gate_on_a and manifest.state(Sides).sides_by_name:
+        flags = "--require-better and --margin"
+        if settings.stratum_margin is not None:
+            flags = "--stratum-margin"
         raise SettingsError(
-            "--require-better and --margin must know which model is the candidate. Give `run` or "
-            "`import` --baseline NAME; that repeats no call made in both orders."
+            f"{flags} must know which model is the candidate. Give `run` or `import` "
+            "--baseline NAME; that repeats no call made in both orders."
         )
 
 
@@ -63,6 +73,8 @@ def read_input(
 ) -> PairTable:
     manifest = stored.manifest
     manifest.keep(Sides())
+    named = settings.column.get("stratum")
+    manifest.keep(StratumColumns(stratum_columns=[named] if named else []))
 
     def sides_by_name() -> None:
         manifest.keep(Sides(sides_by_name=True))

@@ -1,0 +1,143 @@
+"""Evidence and its groups to the figures of `by_group`."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from swapjudge.evidence import Evidence, Floats, Ints
+from swapjudge.report.calibration import apply_saved, fit_calibration
+from swapjudge.report.early_stop import stopped_early
+from swapjudge.report.groups.summary import Group, Grouping
+from swapjudge.report.matchups import MatchupData, MatchupIndex, matchup_index, win_rates
+from swapjudge.report.settings import ReportSettings
+from swapjudge.report.summary import UNSOUND, RunInfo, Summary
+from swapjudge.report.tallies import pair_counts
+from swapjudge.stats import scores
+from swapjudge.stats.canonical import canonical
+from swapjudge.stats.contrasts import contrasts
+from swapjudge.stats.estimates import ALPHA, Groups, means, ratio, rounded, rounded_p
+from swapjudge.stats.sequential import look_alphas, look_sizes
+from swapjudge.swap import Outcome
+
+
+@dataclass(frozen=True)
+class Membership:
+    """Which pairs are in which groups."""
+
+    column: str | None
+    kind: Literal["strata", "values", "ranges", "lists"]
+    names: Sequence[str | None]
+    rows: Ints
+    """A pair's row comes up once for each group that it is in."""
+    group: Ints
+    """For each of `rows`, its place in `names`."""
+    unsampled: Collection[tuple[str | None, str, str]] = ()
+    """Each group and two models that the input has and --sample has not."""
+
+
+def grouping(
+    evidence: Evidence, members: Membership, summary: Summary, settings: ReportSettings
+) -> Grouping:
+    """`summary` is that of `evidence`. A group is compared with the rest of its matchup."""
+    evidence, rows = canonical(evidence), members.rows
+    met = matchup_index(evidence)
+    size, own = len(met.models), evidence.select(rows)
+    keys, index = np.unique(members.group * size + met.index[rows], return_inverse=True)
+    matchups = Groups.of(evidence.cluster, met.index, size)
+    cells = Groups.of(own.cluster, index, len(keys))
+    calibrated = _calibrated(evidence, summary, settings)
+    data = MatchupData(
+        own,
+        replace(cells, alpha=_alpha(summary, matchups)),
+        met.models[keys % size],
+        met.turned[rows],
+        summary.order,
+        summary.one_order,
+        summary.policy,
+        None if calibrated is None else calibrated[rows],
+    )
+    score, weight = _free_of_position(evidence, met, matchups, summary)
+    found = contrasts(score, weight, matchups, rows, cells)
+    is_sound = ~np.isnan(data.headline.value) & ~np.isin(data.basis, UNSOUND)
+    columns = zip(
+        (keys // size).tolist(),
+        win_rates(data),
+        map(pair_counts, data.counts.tolist()),
+        cells.prompts(~np.isnan(scores.policy_scores(own, summary.policy))).tolist(),
+        means(scores.agreement(own), cells).estimates(),
+        found.rest.tolist(),
+        np.where(is_sound, found.p_among_all, np.nan).tolist(),
+        strict=True,
+    )
+    groups = [
+        Group(
+            **dict(rate),
+            group=members.names[code],
+            total=pairs.total,
+            identical=pairs.identical,
+            lost=pairs.unusable + pairs.failed,
+            prompts=int(prompts),
+            consistency=consistency,
+            rest=None if np.isnan(rest) else rounded(rest),
+            p=None if np.isnan(p) else rounded_p(p),
+            differs=("worse" if rate.win_rate.value < rest else "better")
+            if rate.win_rate and p < ALPHA
+            else None,
+        )
+        for code, rate, pairs, prompts, consistency, rest, p in columns
+    ]
+    groups += (_without_pairs(*each) for each in members.unsampled)
+    groups.sort(key=lambda group: _standing(group, is_alone=size == 1))
+    return Grouping(
+        column=members.column, kind=members.kind, margin=settings.stratum_margin, groups=groups
+    )
+
+
+def _calibrated(evidence: Evidence, summary: Summary, settings: ReportSettings) -> Floats | None:
+    """As the summary had them. Only pairs in one fixed order need them."""
+    section = summary.calibration
+    if section is None or summary.order == "random" or not summary.outcomes.single:
+        return None
+    if section.saved:
+        return apply_saved(evidence, section).passes
+    info = RunInfo(
+        judge=section.judge, judge_fingerprint=section.judge_fingerprint, order=summary.order
+    )
+    return fit_calibration(evidence, info, settings).passes
+
+
+def _alpha(summary: Summary, matchups: Groups) -> float:
+    """The looks of --until-clear chose where to stop, so they widen a group's interval too."""
+    if not summary.until_clear:
+        return ALPHA
+    early, last = look_alphas(len(look_sizes(int(np.bincount(matchups.cell_group).max()))))
+    return early if stopped_early(summary) or summary.pairs.pending else last
+
+
+def _free_of_position(
+    evidence: Evidence, met: MatchupIndex, matchups: Groups, summary: Summary
+) -> tuple[Floats, Floats]:
+    """Each pair's score and weight. A judge may favour a position in one group more than in others,
+    so a fixed order leaves only the swapped pairs, and a like share of each identical one."""
+    score = scores.policy_scores(evidence, summary.policy)
+    score = np.where(met.turned, 1 - score, score)
+    fair = scores.balanced(evidence, summary.order) & scores.judged(evidence)
+    counted = scores.judged(evidence) if summary.policy == "average" else fair
+    share = ratio(matchups.sum(fair), matchups.sum(counted), 0)
+    return score, np.where(evidence.outcomes == Outcome.IDENTICAL, share[met.index], fair)
+
+
+def _without_pairs(group: str | None, model_a: str, model_b: str) -> Group:
+    counts = dict.fromkeys(("total", "judged", "identical", "lost", "prompts"), 0)
+    figures = dict.fromkeys(("win_rate", "consistency", "rest", "p", "differs"))
+    names = {"group": group, "model_a": model_a, "model_b": model_b, "basis": "swapped"}
+    return Group.model_validate(names | counts | figures)
+
+
+def _standing(group: Group, *, is_alone: bool) -> tuple[float, float]:
+    if (rate := group.win_rate) is None:
+        return 2, 2
+    usual = 0 if is_alone else rate.value if group.rest is None else group.rest
+    return rate.value - usual, rate.high - usual
