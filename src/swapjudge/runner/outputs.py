@@ -4,26 +4,30 @@ import gc
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Generic
+from typing import TYPE_CHECKING, Any, Generic
 
 from swapjudge.engine.contract import Stop
 from swapjudge.errors import SettingsError
 from swapjudge.report.html.page import to_html
-from swapjudge.report.markdown import to_markdown
+from swapjudge.report.notebook import InNotebook
 from swapjudge.report.pair_result import PairResult
 from swapjudge.report.settings import ReportSettings
-from swapjudge.report.summary import DONE, BaseSummary
+from swapjudge.report.summary import DONE, BaseSummary, Conclusions, Summary
 from swapjudge.runner.job import Job, S
 from swapjudge.runner.offline import replayed_job
+from swapjudge.runner.rows import rows_of
 from swapjudge.store.folder import RunFolder, replacing
 from swapjudge.store.lines import write_lines
 from swapjudge.store.manifest import Manifest
+
+if TYPE_CHECKING:
+    from pandas import DataFrame  # type: ignore[import-untyped]
 
 _LARGE_RUN = 20_000  # replies; below that, a collection costs more than its memory is worth
 
 
 @dataclass(frozen=True)
-class Result(Generic[S]):
+class Result(InNotebook, Generic[S]):
     """A run's figures, and the folder that holds the rest."""
 
     folder: Path
@@ -39,11 +43,27 @@ class Result(Generic[S]):
         with replayed_job(self._kind, RunFolder(self.folder)) as job:
             yield from map(PairResult.model_validate, job.results())
 
+    def to_pandas(self) -> "DataFrame":
+        """A row for each pair that is finished by now, with its texts, its score and the judge's
+        explanations. In a run without pairs, a row for each of its prompts."""
+        try:
+            from pandas import DataFrame
+        except ImportError:
+            raise SettingsError(
+                "to_pandas() needs pandas. Run: python -m pip install pandas"
+            ) from None
+        assert self._kind
+        scoring = {"on_flip": self.summary.policy} if isinstance(self.summary, Summary) else {}
+        settings = ReportSettings.model_validate(scoring)
+        with replayed_job(self._kind, RunFolder(self.folder), settings) as job:
+            names, rows = rows_of(job)
+            return DataFrame(list(rows), columns=names)
+
     def __str__(self) -> str:
         return "\n".join(self.summary.sentences)
 
-    def _repr_markdown_(self) -> str:
-        return to_markdown(self.summary)
+    def _findings(self) -> Conclusions:
+        return self.summary
 
 
 class _OutdatedError(Exception):

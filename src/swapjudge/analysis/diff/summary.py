@@ -6,6 +6,7 @@ from pydantic import Field
 
 from swapjudge.analysis.diff.agreement import Agreement, Noise
 from swapjudge.pairs import Side
+from swapjudge.report.notebook import InNotebook
 from swapjudge.report.summary import Conclusions, Status
 from swapjudge.stats.estimates import Record
 from swapjudge.stats.paired import Change
@@ -112,7 +113,7 @@ class ChangedPair(Record):
     """None if they are not recorded."""
 
 
-class Diff(Conclusions):
+class Diff(Conclusions, InNotebook):
     """A gate's `value` is the change for the better, and its `threshold` is 0."""
 
     compares: Compares

@@ -7,12 +7,14 @@ from typing import Any
 import orjson
 
 from swapjudge.analysis.export.formats import Export, unseen_columns
+from swapjudge.analysis.export.pair_rows import JudgedPairs
 from swapjudge.errors import SettingsError
 from swapjudge.inputs.texts import as_messages
 from swapjudge.jobs.best_of.items import BestOfItems
 from swapjudge.jobs.common.pair_items import result_of
 from swapjudge.jobs.common.pair_job import PairResults
 from swapjudge.report.text import count
+from swapjudge.swap import Policy
 
 _REASONS = {
     "tie": "tied",
@@ -36,7 +38,7 @@ class BestOfExport:
         yield f"{count(self.rows, 'row')} written{self._left_out_told()}"
         yield from self._more_notes
 
-    def csv(self) -> Iterator[bytes]:
+    def csv(self, policy: Policy | None = None) -> Iterator[bytes]:
         """The finals, as pairs in which A is the best."""
         for finish in self._finishes:
             if not (finish and finish.final):
@@ -44,8 +46,8 @@ class BestOfExport:
         finals = self._items.finals(self._finishes)
         self._refuse_if(not len(finals.table))
         results = PairResults(finals.evidence().outcomes, lambda row: result_of(finals, row))
-        export = Export(finals, results)
-        yield from export.csv()
+        export = Export(JudgedPairs(finals, results))
+        yield from export.csv(policy)
         self.rows, self._more_notes = export.rows, list(export.notes())[1:]
 
     def dpo(self) -> Iterator[bytes]:

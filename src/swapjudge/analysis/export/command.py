@@ -3,15 +3,19 @@
 import codecs
 import errno
 import os
+import shlex
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal
 
+from swapjudge.analysis.export import frames as frames  # registers the rows of to_pandas
 from swapjudge.analysis.export.best_of import BestOfExport
 from swapjudge.analysis.export.formats import Export
+from swapjudge.analysis.export.pair_rows import JudgedPairs
 from swapjudge.errors import SettingsError, inert
 from swapjudge.fields import Settings, setting
+from swapjudge.inputs.problems import listed
 from swapjudge.jobs.best_of.job import BestOfJob
 from swapjudge.jobs.common.pair_job import PairJob
 from swapjudge.jobs.table import open_job
@@ -32,8 +36,8 @@ class ExportSettings(Settings):
     out: Path | None = setting(None, "The file to write. Without it: standard output.", "FILE")
     on_flip: Policy | None = setting(
         None,
-        "For battles: a pair whose orders disagree is a tie or is left out, or every pass is a "
-        "battle. Without it: the run's own.",
+        "For battles and the CSV's score: a pair whose orders disagree is a tie or is left out, or "
+        "each pass counts. Without it: the run's own.",
         "tie|drop|average",
     )
     quiet: bool = setting(False, "Show no notes.")
@@ -41,8 +45,8 @@ class ExportSettings(Settings):
 
 def export_run(path: str | os.PathLike[str], settings: ExportSettings) -> int:
     """Returns the number of rows written."""
-    if settings.on_flip and settings.format != "battles":
-        raise SettingsError("--on-flip goes with --format battles.")
+    if settings.on_flip and settings.format not in ("battles", "csv"):
+        raise SettingsError("--on-flip goes with --format battles or csv.")
     is_csv = settings.format == "csv"
     with open_job(path, settings.format) as job:
         export, lines = _export_of(job, settings)
@@ -61,12 +65,24 @@ def _export_of(
 ) -> tuple[Export | BestOfExport, Iterator[bytes]]:
     if isinstance(job, BestOfJob):
         best = BestOfExport(job.items)
-        return best, {"csv": best.csv, "dpo": best.dpo, "best": best.best}[settings.format]()
+        if settings.format == "csv":
+            return best, best.csv(settings.on_flip)
+        return best, best.dpo() if settings.format == "dpo" else best.best()
     assert isinstance(job, PairJob)
-    export = Export(job.pairs, job.pair_results())
+    export = Export(pairs := JudgedPairs.of(job))
+    if settings.format == "csv":
+        return export, export.csv(settings.on_flip)
+    if len(pairs.panels) > 1:
+        criteria = listed([panel.criterion for panel in pairs.panels])
+        raise SettingsError(
+            f"--format {settings.format} takes one winner for each pair, and this run has one for "
+            f"each of {criteria}. Make a run of one criterion, which takes no call: `swapjudge run "
+            f"... --criteria TEXT --reuse {shlex.quote(str(job.stored.folder.path))} --out OTHER`, "
+            "with the same input and judge, and that criterion's text. --format csv has them all."
+        )
     if settings.format == "battles":
         return export, export.battles(settings.on_flip or job.stored.manifest.report["on_flip"])
-    return export, export.csv() if settings.format == "csv" else export.dpo()
+    return export, export.dpo()
 
 
 def _print(lines: Iterator[bytes]) -> None:

@@ -3,25 +3,21 @@
 import csv
 import io
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 import orjson
 
+from swapjudge.analysis.export.pair_rows import JudgedPairs, PairRows
 from swapjudge.errors import SettingsError
-from swapjudge.inputs.own_csv import TEXT_COLUMNS, continued, cut_mark, guarded
+from swapjudge.inputs.own_csv import continued, cut_mark, guarded
 from swapjudge.inputs.texts import as_messages
-from swapjudge.jobs.common.pair_items import PairItems
-from swapjudge.jobs.common.pair_job import PairResults
 from swapjudge.report.text import count
 from swapjudge.store.ledger import JudgeTotals
 from swapjudge.store.table import ABSENT
 from swapjudge.swap import Outcome, Policy
 
-_OF_PAIR = ("id", "prompt_id", "model_a", "model_b", "stratum", "outcome", "winner", "label")
-_OF_PASS = ("pick", "winner", "probability", "strong", "problem")
-_SUFFIXES = {"a": "_ab", "b": "_ba"}
 _FLIPS = (Outcome.FIRST, Outcome.SECOND, Outcome.PARTIAL)
 _REASONS = {
     **dict.fromkeys(_FLIPS, "whose orders disagree"),
@@ -34,14 +30,15 @@ MAX_CELL = 32_000  # Excel holds 32,767 characters, and spills the rest into cel
 class Export:
     """Gives a run's lines in each format, and counts what is left out. No format may be empty."""
 
-    def __init__(self, items: PairItems, results: PairResults) -> None:
+    def __init__(self, pairs: JudgedPairs) -> None:
         self.rows = 0
-        self._items = items
-        self._outcomes, self._result, self._own_fields, self._caution, pending = results
+        self._pairs, self._items = pairs, pairs.items
+        self._outcomes, self._result, self._own_fields, self._caution, pending = pairs.results
         self._reasons = _REASONS | {Outcome.PENDING: pending}
         self._table = self._items.table
         self._left_out: Counter[str] = Counter()
         self._cut = 0
+        self._renamed: dict[str, str] = {}
 
     def notes(self) -> Iterator[str]:
         yield f"{count(self.rows, 'row')} written{self._left_out_told()}"
@@ -50,38 +47,29 @@ class Export:
                 f"{count(self._cut, 'cell')} cut at {MAX_CELL:,} characters, to fit a spreadsheet; "
                 "the rest is in the last columns"
             )
+        for name, ours in self._renamed.items():
+            yield f"the column {name} is the input's own; this run's is {ours}"
         if self._caution:
             yield self._caution
 
-    def csv(self) -> Iterator[bytes]:
+    def csv(self, policy: Policy | None = None) -> Iterator[bytes]:
         rows = self._rows(outcome for outcome in Outcome if outcome != Outcome.PENDING)
-        of_pass = [field + suffix for field in _OF_PASS for suffix in _SUFFIXES.values()]
-        of_pair = [*_OF_PAIR, "flagged", *self._own_fields]
-        own = [*of_pair, *of_pass]
-        parts = self._text_columns(rows)
-        texts = [name for name in TEXT_COLUMNS if name in parts]
-        extras = self._extra_columns(rows)
-        names = _free_names(extras, {*own, *TEXT_COLUMNS})
-        widths = [*extras.values(), *(parts[name] for name in texts)]
+        table = PairRows(self._pairs, rows, self._pairs.policy(policy))
+        self._renamed = table.renamed
+        widths = [1] * len(table.names)
+        for row in rows:
+            for place, value in enumerate(table.values(row)):
+                if isinstance(value, list | dict) or (isinstance(value, str) and _is_long(value)):
+                    widths[place] = max(widths[place], len(cells_of(value)))
         further = [
             continued(name, number)
-            for name, width in zip([*names, *texts], widths, strict=True)
+            for name, width in zip(table.names, widths, strict=True)
             for number in range(1, width)
         ]
-        yield _csv_line(cells_of(name)[0] for name in [*own, *names, *texts, *further])
+        yield _csv_line(cells_of(name)[0] for name in [*table.names, *further])
         for row in rows:
-            result, stored = self._result(row), self._table.hashes(row)
-            passes = {
-                field + _SUFFIXES[one["first"]]: one.get(field)
-                for one in result["passes"]
-                for field in _OF_PASS
-            }
-            extra = self._items.text(stored.extra) or {}
-            figures = [*(result[field] for field in of_pair), *map(passes.get, of_pass)]
-            line, rest = [cells_of(value)[0] for value in figures], []
-            values = [*map(extra.get, extras)]
-            values += [self._items.text(getattr(stored, name)) for name in texts]
-            for value, width in zip(values, widths, strict=True):
+            line, rest = [], []
+            for value, width in zip(table.values(row), widths, strict=True):
                 first, *others = cells_of(value)
                 line.append(first)
                 rest += others + [""] * (width - 1 - len(others))
@@ -89,28 +77,13 @@ class Export:
             self.rows += 1
             yield _csv_line(line + rest)
 
-    def _text_columns(self, rows: list[int]) -> dict[str, int]:
-        """The texts that some pair has, each with the cells that the longest takes."""
-        parts = {}
-        for name in TEXT_COLUMNS:
-            if stored := {getattr(self._table.hashes(row), name) for row in rows} - {ABSENT}:
-                parts[name] = max(len(cells_of(self._items.text(one))) for one in stored)
-        return parts
-
-    def _extra_columns(self, rows: list[int]) -> dict[str, int]:
-        """The same for the user's own columns."""
-        parts: dict[str, int] = {}
-        for name in dict.fromkeys(self._table.hashes(row).extra for row in rows):
-            for key, value in (self._items.text(name) or {}).items():
-                parts[key] = max(parts.get(key, 1), len(cells_of(value)))
-        return parts
-
     def battles(self, policy: Policy) -> Iterator[bytes]:
         """Where a battle stands for one pass, model_a was shown first."""
         kept = [
             o for o in Outcome if o <= Outcome.IDENTICAL and (policy != "drop" or o not in _FLIPS)
         ]
-        main_judge = self._items.totals.judge.name
+        members = [member.name for panel in self._pairs.panels for member in panel.members]
+        main_judge = " + ".join(members) or self._items.totals.judge.name
         for row in self._rows(kept):
             result = self._result(row)
             tied = [{"first": "ab"[order], "winner": "tie"} for order in self._table.orders[row]]
@@ -181,15 +154,9 @@ def unseen_columns(totals: JudgeTotals) -> str | None:
     return f"The judge also saw {columns}, which these prompts lack. --format csv has it."
 
 
-def _free_names(columns: Collection[str], own: set[str]) -> list[str]:
-    """A user's column that has the name of one of ours becomes input_NAME."""
-    names = []
-    for column in columns:
-        name = column
-        while name in own or (name != column and name in columns):
-            name = f"input_{name}"
-        names.append(name)
-    return names
+def _is_long(text: str) -> bool:
+    """It may need several cells, with its apostrophe and at two UTF-16 units a character."""
+    return 2 * (len(text) + 1) > MAX_CELL
 
 
 def _csv_line(cells: Iterable[str]) -> bytes:

@@ -3,6 +3,7 @@
 from typing import Literal, TypeAlias
 
 from swapjudge.analysis.diff.summary import DiffRun, WinRateChange
+from swapjudge.report.notebook import InNotebook
 from swapjudge.report.summary import Basis, Conclusions, Cost
 from swapjudge.stats.estimates import Estimate, Record
 from swapjudge.swap import Policy
@@ -44,7 +45,7 @@ class Series(Record):
     """From the first run to the last, if it is in all of three or more."""
 
 
-class Trend(Conclusions):
+class Trend(Conclusions, InNotebook):
     """Its gates are those of the last run against the one before."""
 
     policy: Policy

@@ -37,7 +37,7 @@ def groups_part(panel: Panel, settings: ReportSettings) -> Callable[[Summary], S
     members, evidence = membership(panel, settings), panel.evidence
 
     def add(summary: Summary) -> Summary:
-        found = members and grouping(evidence, members, summary, settings)
+        found = grouping(evidence, members, summary, settings) if members else None
         return with_groups(summary, found, settings)
 
     return add

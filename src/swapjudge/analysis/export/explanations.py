@@ -1,0 +1,25 @@
+"""What the judge wrote in each call."""
+
+from swapjudge.calls import Verdict
+from swapjudge.store.replies import ReplyIndex
+from swapjudge.store.stored import StoredRun
+
+
+class Explanations:
+    """Reads a reply from the journal only when it is asked for."""
+
+    def __init__(self, stored: StoredRun) -> None:
+        self._ledger, self._index = stored.ledger, ReplyIndex(stored.folder)
+
+    def of(self, key: str | None, options: int = 2) -> str | None:
+        """`key` is as in results.jsonl. Of several replies to a call, the one with its verdict."""
+        name = bytes.fromhex(key or "")
+        verdict = self._ledger.states.get(name) if name else None
+        if not isinstance(verdict, Verdict):
+            return None
+        replies, judges = list(self._index.lines_latest_first(name)), self._ledger.judges
+        for record, reply in replies:
+            read = judges[record.get("judge", 0)].prompt.read
+            if len(replies) == 1 or read(reply, options) == verdict:
+                return reply.text
+        return None
