@@ -9,11 +9,16 @@ from swapjudge.analysis.trend.command import TrendSettings, trend_of
 from swapjudge.analysis.trend.summary import Trend
 from swapjudge.errors import SettingsError
 from swapjudge.fields import Paths, flag, setting
+from swapjudge.jobs.rank.report.summary import RankSummary
+from swapjudge.jobs.rank.report.words import rank_cautions
+from swapjudge.jobs.screen.report.summary import ScreenSummary
+from swapjudge.jobs.screen.report.words import screen_cautions
 from swapjudge.jobs.table import report_run
 from swapjudge.keywords import PathLike
-from swapjudge.report.html.figures_only import figures_page
+from swapjudge.report.html.figures_only import figures_page, warnings_from_figures
 from swapjudge.report.html.page_file import PageFile, write_page
 from swapjudge.report.settings import ReportSettings
+from swapjudge.report.summary import Summary
 from swapjudge.runner.offline import reading
 from swapjudge.runner.outputs import Result
 from swapjudge.store.folder import RunFolder
@@ -58,3 +63,12 @@ def report_one(path: PathLike, settings: ReportCommand) -> Result[Any]:
     if settings.figures_only:
         write_page(figures_page(result.summary), settings.figures_only)
     return result
+
+
+warnings_from_figures.register(RankSummary, rank_cautions)
+
+
+@warnings_from_figures.register
+def _of_screen(summary: ScreenSummary) -> list[str]:
+    of_pairs = warnings_from_figures.dispatch(Summary)
+    return [*screen_cautions(summary.screen, summary), *of_pairs(summary)]

@@ -9,10 +9,11 @@ import numpy as np
 from swapjudge.analysis.export.explanations import Explanations
 from swapjudge.evidence import Evidence
 from swapjudge.inputs.own_csv import TEXT_COLUMNS
-from swapjudge.jobs.common.pair_items import PairItems, result_of
+from swapjudge.jobs.common.pair_items import PairItems, passes_of
 from swapjudge.jobs.common.pair_job import DISAGREEING, PairJob, PairResults
 from swapjudge.jobs.common.panel import Panel
 from swapjudge.runner.job import ResultLine
+from swapjudge.stats.scores import policy_scores
 from swapjudge.store.table import ABSENT
 from swapjudge.swap import Outcome, Pass, Policy, pass_winner
 
@@ -35,7 +36,9 @@ class JudgedPairs(NamedTuple):
     @classmethod
     def of(cls, job: PairJob[Any]) -> Self:
         results, panels = job.pair_results(), job.panels
-        if len(panels) == len(panels[0].members) == 1:
+        if len(panels) > 1:
+            return cls(job.pairs, results, panels)
+        if len(panels[0].members) == 1:
             return cls(job.pairs, results)
 
         def line(row: int) -> ResultLine:
@@ -45,7 +48,8 @@ class JudgedPairs(NamedTuple):
 
     def policy(self, asked: Policy | None) -> Policy:
         """That of the report's win rates."""
-        manifest, outcomes = self.items.stored.manifest, self.results.outcomes
+        manifest = self.items.stored.manifest
+        outcomes = self.panels[0].evidence.outcomes if self.panels else self.results.outcomes
         swapped = (outcomes < Outcome.SINGLE).sum() * (manifest.order == "both")
         policy: Policy = asked or manifest.report["on_flip"]
         return "average" if (outcomes == Outcome.SINGLE).sum() > swapped else policy
@@ -57,6 +61,7 @@ class PairRows:
     def __init__(self, pairs: JudgedPairs, rows: Sequence[int], policy: Policy) -> None:
         self._pairs, self._policy = pairs, policy
         self._explanations = Explanations(pairs.items.stored)
+        self._joint_scores = {p.criterion: policy_scores(p.evidence, policy) for p in pairs.panels}
         hashes = pairs.items.table.hashes
         self._fields = [*_OF_PAIR, "flagged", *pairs.results.own_fields]
         self._texts = [
@@ -100,8 +105,10 @@ class PairRows:
         for panel in panels:
             if len(panels) > 1 < len(panel.members):
                 yield Outcome(panel.evidence.outcomes[row]).name.lower()
+                score = float(self._joint_scores[panel.criterion][row])
+                yield None if np.isnan(score) else score
             for member in panel.members:
-                line = result_of(member.items, row)
+                line = passes_of(member.items, row)[1]
                 yield from (line["outcome"], _score(line, self._policy), *self._explained(line))
 
 
@@ -110,24 +117,22 @@ def _panel_columns(panels: Sequence[Panel]) -> Iterator[str]:
     for panel in panels:
         criterion = [panel.criterion or ""] * (len(panels) > 1)
         if criterion and len(panel.members) > 1:
-            yield f"outcome[{panel.criterion}]"
+            yield from (f"outcome[{panel.criterion}]", f"score[{panel.criterion}]")
         for member in panel.members:
             whose = ": ".join(criterion + [member.name] * (len(panel.members) > 1))
             yield from (f"{field}[{whose}]" for field in ("outcome", "score", *_EXPLANATIONS))
 
 
 def _joint_passes(evidence: Evidence, row: int) -> Iterator[dict[str, Any]]:
-    """The verdicts of several judges together, in the form of one judge's."""
+    """Two passes that add up to the majority's outcome, so that an import restores it."""
     for order, state in enumerate(map(Pass, evidence.passes[row].tolist())):
         if state == Pass.UNPLANNED:
             continue
-        probability = float(evidence.probability[row, order])
         yield {
             "first": "ab"[order],
             "pick": state.name.lower() if state <= Pass.TIE else None,
             "winner": pass_winner(state, b_first=bool(order)),
-            "probability": None if np.isnan(probability) else probability,
-            "problem": None if state <= Pass.TIE else "too few judges gave a verdict",
+            "problem": None if state <= Pass.TIE else "a judge gave no verdict",
         }
 
 

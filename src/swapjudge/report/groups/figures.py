@@ -61,12 +61,14 @@ def grouping(
     score, weight = _free_of_position(evidence, met, matchups, summary)
     found = contrasts(score, weight, matchups, rows, cells)
     is_sound = ~np.isnan(data.headline.value) & ~np.isin(data.basis, UNSOUND)
+    # A majority is consistent by construction.
+    agreement = np.full(len(own), np.nan) if summary.by_judge else scores.agreement(own)
     columns = zip(
         (keys // size).tolist(),
         win_rates(data),
         map(pair_counts, data.counts.tolist()),
         cells.prompts(~np.isnan(scores.policy_scores(own, summary.policy))).tolist(),
-        means(scores.agreement(own), cells).estimates(),
+        means(agreement, cells).estimates(),
         found.rest.tolist(),
         np.where(is_sound, found.p_among_all, np.nan).tolist(),
         strict=True,
