@@ -49,6 +49,8 @@ DESIGNS = {
     "1 to 8 pairs a prompt, 2 to 1,000, 90%": Design(UNEQUAL, 1.45, (1, 2, 4, 8)),
     "a prompt's 4 pairs in different groups": Design(per_prompt=(4,), spans=True),
     "4 matchups, another mix in each group": Design(per_prompt=(3,), candidates=4),
+    "the same, 2 to 1,000, up to 98%": Design(UNEQUAL, 1.2, candidates=4),
+    "the same, 200 a group, one pair a prompt": Design((200,) * GROUPS, candidates=4),
     "probabilities, 2 to 1,000, 80%": Design(UNEQUAL, 1.2, probabilities=True),
     "ties and position differ by group": Design(UNEQUAL, own_habits=True),
     "one random order": Design(order="random", lead=0.5),
@@ -60,7 +62,7 @@ POWER = {
     f"{prompts} prompts a group, 50% to {rate}%": Design((prompts,) * GROUPS, drop=drop)
     for prompts in (20, 50, 200)
     for rate, drop in ((40, 0.29), (30, 0.6), (20, 0.96))
-}
+} | {"4 matchups, 50 prompts a group, 20 points": Design(per_prompt=(4,), candidates=4, drop=0.8)}
 
 
 def simulated(design, seed):
@@ -107,7 +109,7 @@ def marked(design, runs):
     for seed in range(runs):
         evidence, group = simulated(design, seed)
         found = grouping(evidence, members_of(group), summary, settings)
-        yield {each.group for each in found.groups if each.differs}
+        yield {each.group for each in (*found.groups, *found.pooled) if each.differs}
 
 
 if __name__ == "__main__":

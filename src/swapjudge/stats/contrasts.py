@@ -1,5 +1,6 @@
 """Whether a part of a matchup scores otherwise than its rest. docs/groups.md has the method."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -39,6 +40,27 @@ def contrasts(
 
     Each part lies within one of `wholes`. A NaN score is left out.
     """
+    return _contrasts(score, weight, wholes, rows, parts, _p_of_rates)
+
+
+def pooled_contrasts(
+    score: Floats, weight: Floats, matchups: Groups, rows: Ints, parts: Groups
+) -> Contrasts:
+    """For parts that span matchups. Each score counts from its own matchup's mean, so a part's mix
+    of models makes no difference. `rest` is on that scale too."""
+    usual = matchups.mean(np.nan_to_num(score), weight * ~np.isnan(score))[matchups.index]
+    together = Groups.of(matchups.cell_prompt[matchups.cell])
+    return _contrasts(score - usual, weight, together, rows, parts, _p_of_residuals)
+
+
+def _contrasts(
+    score: Floats,
+    weight: Floats,
+    wholes: Groups,
+    rows: Ints,
+    parts: Groups,
+    test: Callable[[_Side, _Side, Floats], Floats],
+) -> Contrasts:
     weight = weight * ~np.isnan(score)
     points = np.nan_to_num(score) * weight
     whole, whole_cell = np.zeros(parts.size, np.intp), np.zeros(len(parts.cell_group), np.intp)
@@ -66,7 +88,7 @@ def contrasts(
     )
     own = _Side(mean, parts.effective(own_w), total(error**2))
     rest = _Side(
-        np.clip(rest_mean, 0, 1),
+        rest_mean,
         ratio(rest_size**2, weights, 0),
         ratio(np.maximum(squares, 0), rest_size**2),
     )
@@ -75,27 +97,51 @@ def contrasts(
     tested = np.round(np.minimum(own.prompts, rest.prompts), 6) >= MIN_TESTED
     p = np.full(parts.size, np.nan)
     own, rest_tested = (_Side(*(column[tested] for column in side)) for side in (own, rest))
-    p[tested] = _p(own, rest_tested, variance[tested])
+    p[tested] = test(own, rest_tested, variance[tested])
     return Contrasts(rest.mean, variance, p, _among_all(p, whole, size, rest_size))
 
 
-def _p(own: _Side, rest: _Side, variance: Floats) -> Floats:
+def _p_of_rates(own: _Side, rest: _Side, variance: Floats) -> Floats:
     from scipy.special import ndtri, stdtr
 
     sides = own, rest
     unbiased = variance + sum(side.squares / (side.prompts - 1) for side in sides)
     outright = sum(side.mean * (1 - side.mean) / (side.prompts - 1) for side in sides)
-    # A few prompts that happen to agree must not pass for scores that never vary.
-    unseen = sum(0.25 / side.prompts**2 for side in sides)
+    unseen = _unseen(own, rest)
     dispersion = (np.maximum(unbiased, 0) + unseen) / (outright + unseen)
-    freedom = sum(1 / side.prompts for side in sides) ** 2 / sum(
-        1 / (side.prompts**2 * (side.prompts - 1)) for side in sides
-    )
-    by_spread = 2 * stdtr(freedom, ndtri(_tail(own, rest, dispersion)))
+    by_spread = 2 * stdtr(_freedom(own, rest), ndtri(_tail(own, rest, dispersion)))
     # Scores vary no more than if each prompt were won or lost outright, which needs no estimate.
     at_most = 2 * _tail(own, rest, np.maximum(dispersion, 1))
     p: Floats = np.minimum(np.minimum(by_spread, at_most), 1)
     return p
+
+
+def _p_of_residuals(own: _Side, rest: _Side, variance: Floats) -> Floats:
+    """Welch's test. A side that happens to lack the rare upsets varies little, so the variance is
+    at least what both sides give together."""
+    from scipy.special import stdtr
+
+    sides = own, rest
+    unbiased = variance + sum(side.squares / (side.prompts - 1) for side in sides)
+    a_prompt = sum(side.squares * side.prompts**2 for side in sides) / (
+        own.prompts + rest.prompts - 2
+    )
+    together = a_prompt * (1 / own.prompts + 1 / rest.prompts)
+    error = np.sqrt(np.maximum(unbiased, together) + _unseen(own, rest))
+    return np.asarray(2 * stdtr(_freedom(own, rest), -np.abs(own.mean - rest.mean) / error))
+
+
+def _unseen(own: _Side, rest: _Side) -> Floats:
+    """A few prompts that happen to agree must not pass for scores that never vary."""
+    return 0.25 / own.prompts**2 + 0.25 / rest.prompts**2
+
+
+def _freedom(own: _Side, rest: _Side) -> Floats:
+    """Satterthwaite's, for sides whose prompts vary alike."""
+    first, second = own.prompts, rest.prompts
+    return (1 / first + 1 / second) ** 2 / (
+        1 / (first**2 * (first - 1)) + 1 / (second**2 * (second - 1))
+    )
 
 
 def _tail(own: _Side, rest: _Side, dispersion: Floats) -> Floats:

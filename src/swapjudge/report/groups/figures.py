@@ -1,7 +1,8 @@
 """Evidence and its groups to the figures of `by_group`."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -16,10 +17,12 @@ from swapjudge.report.summary import UNSOUND, RunInfo, Summary
 from swapjudge.report.tallies import pair_counts
 from swapjudge.stats import scores
 from swapjudge.stats.canonical import canonical
-from swapjudge.stats.contrasts import contrasts
+from swapjudge.stats.contrasts import contrasts, pooled_contrasts
 from swapjudge.stats.estimates import ALPHA, Groups, means, ratio, rounded, rounded_p
 from swapjudge.stats.sequential import look_alphas, look_sizes
 from swapjudge.swap import Outcome
+
+_SIDES = ("model_a", "model_b")
 
 
 @dataclass(frozen=True)
@@ -46,11 +49,11 @@ def grouping(
     size, own = len(met.models), evidence.select(rows)
     keys, index = np.unique(members.group * size + met.index[rows], return_inverse=True)
     matchups = Groups.of(evidence.cluster, met.index, size)
-    cells = Groups.of(own.cluster, index, len(keys))
+    cells = replace(Groups.of(own.cluster, index, len(keys)), alpha=_alpha(summary, matchups))
     calibrated = _calibrated(evidence, summary, settings)
     data = MatchupData(
         own,
-        replace(cells, alpha=_alpha(summary, matchups)),
+        cells,
         met.models[keys % size],
         met.turned[rows],
         summary.order,
@@ -60,23 +63,59 @@ def grouping(
     )
     score, weight = _free_of_position(evidence, met, matchups, summary)
     found = contrasts(score, weight, matchups, rows, cells)
-    is_sound = ~np.isnan(data.headline.value) & ~np.isin(data.basis, UNSOUND)
+    p, pooled = found.p_among_all, []
+    if size > 1 and not np.intersect1d(*met.models.T).size:
+        parts = replace(
+            Groups.of(own.cluster, members.group, len(members.names)), alpha=cells.alpha
+        )
+        together = replace(data, groups=parts, models=met.models[np.zeros(parts.size, int)])
+        gap = (data.headline.value - found.rest)[index]
+        counts = ~np.isnan(gap + scores.policy_scores(own, summary.policy))
+        rest = together.headline.value - ratio(
+            parts.sum(np.nan_to_num(gap) * counts), parts.sum(counts)
+        )
+        p_pooled = pooled_contrasts(score, weight, matchups, rows, parts).p_among_all
+        if not (np.isnan(p).all() or np.isnan(p_pooled).all()):  # they share the error rate
+            p, p_pooled = np.minimum(2 * p, 1), np.minimum(2 * p_pooled, 1)
+        several = {s: None for s, m in zip(_SIDES, met.models.T, strict=True) if np.ptp(m)}
+        pooled = [
+            group.model_copy(update=several)
+            for group in _groups(together, members.names, np.clip(rest, 0, 1), p_pooled, summary)
+        ]
+    names = [members.names[code] for code in (keys // size).tolist()]
+    groups = [*_groups(data, names, found.rest, p, summary)]
+    groups += (_without_pairs(*each) for each in members.unsampled)
+    standing = partial(_standing, is_alone=size == 1)
+    return Grouping(
+        column=members.column,
+        kind=members.kind,
+        margin=settings.stratum_margin,
+        groups=sorted(groups, key=standing),
+        pooled=sorted(pooled, key=standing),
+    )
+
+
+def _groups(
+    data: MatchupData, names: Sequence[str | None], rests: Floats, tests: Floats, summary: Summary
+) -> Iterator[Group]:
+    evidence, groups = data.evidence, data.groups
+    is_sound = ~np.isnan(data.headline.value + rests) & ~np.isin(data.basis, UNSOUND)
     # A majority is consistent by construction.
-    agreement = np.full(len(own), np.nan) if summary.by_judge else scores.agreement(own)
-    columns = zip(
-        (keys // size).tolist(),
+    agreement = np.full(len(evidence), np.nan) if summary.by_judge else scores.agreement(evidence)
+    for name, rate, pairs, prompts, consistency, rest, p in zip(
+        names,
         win_rates(data),
         map(pair_counts, data.counts.tolist()),
-        cells.prompts(~np.isnan(scores.policy_scores(own, summary.policy))).tolist(),
-        means(agreement, cells).estimates(),
-        found.rest.tolist(),
-        np.where(is_sound, found.p_among_all, np.nan).tolist(),
+        groups.prompts(~np.isnan(scores.policy_scores(evidence, summary.policy))).tolist(),
+        means(agreement, groups).estimates(),
+        rests.tolist(),
+        np.where(is_sound, tests, np.nan).tolist(),
         strict=True,
-    )
-    groups = [
-        Group(
+    ):
+        is_worse = rate.win_rate and rate.win_rate.value < rest
+        yield Group(
             **dict(rate),
-            group=members.names[code],
+            group=name,
             total=pairs.total,
             identical=pairs.identical,
             lost=pairs.unusable + pairs.failed,
@@ -84,17 +123,8 @@ def grouping(
             consistency=consistency,
             rest=None if np.isnan(rest) else rounded(rest),
             p=None if np.isnan(p) else rounded_p(p),
-            differs=("worse" if rate.win_rate.value < rest else "better")
-            if rate.win_rate and p < ALPHA
-            else None,
+            differs=("worse" if is_worse else "better") if p < ALPHA else None,
         )
-        for code, rate, pairs, prompts, consistency, rest, p in columns
-    ]
-    groups += (_without_pairs(*each) for each in members.unsampled)
-    groups.sort(key=lambda group: _standing(group, is_alone=size == 1))
-    return Grouping(
-        column=members.column, kind=members.kind, margin=settings.stratum_margin, groups=groups
-    )
 
 
 def _calibrated(evidence: Evidence, summary: Summary, settings: ReportSettings) -> Floats | None:

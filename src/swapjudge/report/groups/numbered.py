@@ -22,8 +22,14 @@ def with_numbered_groups(summary: Summary) -> tuple[Summary, dict[str, str]]:
     if not found or not (private := private_groups(found)):
         return summary, {}
     numbers: dict[str | None, str] = {name: f"group {n}" for n, name in enumerate(private, 1)}
-    groups = [g.model_copy(update={"group": numbers.get(g.group, g.group)}) for g in found.groups]
-    numbered = summary.model_copy(update={"by_group": found.model_copy(update={"groups": groups})})
+    renamed = {
+        field: [
+            each.model_copy(update={"group": numbers.get(each.group, each.group)})
+            for each in groups
+        ]
+        for field, groups in (("groups", found.groups), ("pooled", found.pooled))
+    }
+    numbered = summary.model_copy(update={"by_group": found.model_copy(update=renamed)})
     wordings = {group_sentence(summary) or "": group_sentence(numbered) or ""}
     gates = {gate.name: gate for gate in summary.gates}
     if found.margin is not None:

@@ -6,12 +6,13 @@ from swapjudge.stats.estimates import Estimate, Record
 
 
 class Group(Record):
-    """One matchup's pairs that have one value in the column."""
+    """The pairs that have one value in the column: those of one matchup, or of all."""
 
     group: str | None
     """None for the pairs without a value."""
-    model_a: str
-    model_b: str
+    model_a: str | None
+    model_b: str | None
+    """In `pooled`, None for a side that has several models."""
     total: int
     """Its pairs. Under --sample that may be none."""
     judged: int
@@ -25,7 +26,7 @@ class Group(Record):
     """As that of a matchup."""
     consistency: Estimate | None
     rest: float | None
-    """The win rate on the matchup's other pairs."""
+    """The win rate on the matchup's other pairs. In `pooled`, with this group's mix of models."""
     p: float | None
     """Two-sided, against `rest`, allowing for the number of groups (Holm). None if not tested."""
     differs: Literal["worse", "better"] | None
@@ -41,4 +42,6 @@ class Grouping(Record):
     margin: float | None
     """That of --stratum-margin."""
     groups: list[Group]
-    """Worst first: by win rate, or with several matchups by how far it lies below `rest`."""
+    """For each matchup. Worst first: by win rate, or with several by how far it lies below `rest`."""
+    pooled: list[Group] = []
+    """Each group over all matchups, if there are several and no model is on both sides."""

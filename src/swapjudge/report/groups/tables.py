@@ -1,7 +1,7 @@
 """The table of `by_group`."""
 
 from swapjudge.report.groups.summary import Group, Grouping
-from swapjudge.report.groups.words import column_name, noun
+from swapjudge.report.groups.words import column_name, noun, who
 from swapjudge.report.rate_tables import sides
 from swapjudge.report.summary import UNSOUND, Summary
 from swapjudge.report.tables import Table, rest_note
@@ -16,19 +16,30 @@ _KINDS = {
 
 
 def group_tables(summary: Summary, rows: int) -> list[Table]:
-    found, is_alone = summary.by_group, len(summary.matchups) == 1
+    found, limit = summary.by_group, max(rows, _ROWS)
     if not found or not summary.pairs.judged:
         return []
-    limit = max(rows, _ROWS)
-    shown, column = _shown(found, limit), column_name(found)
+    by = f"by {column_name(found)}"
+    if len(summary.matchups) == 1:
+        title = f"Win rate of {sides(summary.matchups[0])[0]} {by}, worst first"
+        return [_table(title, found.groups, found, summary, limit)]
+    order = "furthest below the rest first"
+    against = f" against {name(summary.baseline)}" * bool(summary.baseline)
+    title = f"Each model's win rate{against} {by}, {order}"
+    tables = [_table(title, found.groups, found, summary, rows if found.pooled else limit)]
+    if found.pooled:
+        title = f"Win rate of {who(found.pooled[0])} {by}, {order}"
+        tables.insert(0, _table(title, found.pooled, found, summary, limit))
+    return tables
+
+
+def _table(title: str, groups: list[Group], found: Grouping, summary: Summary, limit: int) -> Table:
+    shown, is_pooled = _shown(groups, limit), groups is found.pooled
     labels = {noun(found): [name(group.group) for group in shown]}
-    title = f"Win rate of {sides(summary.matchups[0])[0]} by {column}, worst first"
-    if not is_alone:
+    if len(summary.matchups) > 1 and not is_pooled:
         labels["model"] = [name(group.model_a) for group in shown]
         if not summary.baseline:
             labels["against"] = [name(group.model_b) for group in shown]
-        against = f" against {name(summary.baseline)}" * bool(summary.baseline)
-        title = f"Win rates{against} by {column}, furthest below the rest first"
     figures = {
         "pairs": [f"{group.judged:,}" for group in shown],
         "win rate": [point(group.win_rate) for group in shown],
@@ -39,7 +50,7 @@ def group_tables(summary: Summary, rows: int) -> list[Table]:
     if summary.show_all:
         figures["consistency"] = [point(group.consistency) for group in shown]
     notes = [
-        f"The rest: the same two models' pairs outside the {noun(found)}.",
+        f"The rest: what the same {'mix of models scores' if is_pooled else 'models score'} outside the {noun(found)}.",
         '"Worse" and "better" are beyond chance, by a test that grows stricter with the number of '
         "rows.",
         "A dash: too little data." * any(MISSING in cells for cells in figures.values()),
@@ -48,14 +59,13 @@ def group_tables(summary: Summary, rows: int) -> list[Table]:
         "Intervals are widened for the repeated looks of --until-clear."
         * bool(summary.until_clear),
         _KINDS.get(found.kind, ""),
-        rest_note(len(found.groups), limit, "rows"),
+        rest_note(len(groups), limit, "rows"),
     ]
     return [Table.of(title, labels | figures, *notes, names=len(labels))]
 
 
-def _shown(found: Grouping, limit: int) -> list[Group]:
+def _shown(groups: list[Group], limit: int) -> list[Group]:
     """In their order. Where not all fit, the marked ones stay and the smallest go."""
-    groups = found.groups
     wanted = sorted(
         range(len(groups)), key=lambda n: (not groups[n].differs, groups[n].prompts < MIN_PROMPTS)
     )

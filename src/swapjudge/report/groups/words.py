@@ -18,7 +18,7 @@ def column_name(found: Grouping) -> str:
 
 def label(group: Group, summary: Summary) -> str:
     """With its models, where the run has others."""
-    models = f" ({name(group.model_a)} against {name(group.model_b)})"
+    models = f" ({who(group)})"
     return name(group.group) + models * (len(summary.matchups) > 1)
 
 
@@ -26,12 +26,13 @@ def group_sentence(summary: Summary) -> str | None:
     if not (found := summary.by_group) or not summary.pairs.judged:
         return None
     opening, one = f"By {column_name(found)}", noun(found)
-    if marked := [group for group in found.groups if group.differs]:
+    groups = [*found.pooled, *found.groups]
+    if marked := [group for group in groups if group.differs]:
         return f"{opening}, beyond chance, {_told(marked, summary)}."
-    tested = sum(group.p is not None for group in found.groups)
-    if tested:
-        untested = len(found.groups) - tested
-        rest = f"; {untested:,} of {len(found.groups):,} had too little data to test"
+    if tested := {group.group for group in groups if group.p is not None}:
+        total = len({group.group for group in groups})
+        untested = total - len(tested)
+        rest = f"; {untested:,} of {total:,} had too little data to test"
         return (
             f"{opening}, no {one} differs from the rest by more than chance{rest * bool(untested)}."
         )
@@ -45,18 +46,28 @@ def group_sentence(summary: Summary) -> str | None:
     return f"{opening}, no {one} can be compared with the rest: {why}."
 
 
+def who(group: Group) -> str:
+    return f"{side(group.model_a)} against {side(group.model_b)}"
+
+
+def side(model: str | None) -> str:
+    return "all models" if model is None else name(model)
+
+
 def _told(marked: list[Group], summary: Summary) -> str:
-    """Where A does worse comes first, and the clearest of those."""
-    marked = sorted(marked, key=lambda group: (group.differs == "better", group.p))
+    """All matchups together come first; then where A does worse, and the clearest of those."""
+    marked.sort(key=lambda g: (None not in (g.model_a, g.model_b), g.differs == "better", g.p))
     told, last = [], None
     for group in marked[:_NAMED]:
-        models = group.model_a, group.model_b
-        against = f" against {name(group.model_b)}" * (len(summary.matchups) > 1)
-        who = "it does" if models == last else f"{name(group.model_a)}{against} does"
+        whose = who(group) if len(summary.matchups) > 1 else side(group.model_a)
+        subject = "it" if whose == last else f"the win rate of {whose}"
+        way = "lower" if group.differs == "worse" else "higher"
         figures = f"{point(group.win_rate)}, and {percent(group.rest or 0)} elsewhere"
-        told.append(f"{who} {group.differs} in {name(group.group)} ({figures})")
-        last = models
+        told.append(f"{subject} is {way} in {name(group.group)} ({figures})")
+        last = whose
     if more := marked[_NAMED:]:
         where = names(list(dict.fromkeys(name(group.group) for group in more)), 5)
-        told.append(f"the table marks {len(more):,} more, in {where}")
+        told.append(
+            f"{len(more):,} more {'row is' if len(more) == 1 else 'rows are'} marked, in {where}"
+        )
     return "; ".join(told)
