@@ -1,5 +1,6 @@
 """The pairs that two runs have in common, with their evidence row for row."""
 
+import shlex
 from collections import defaultdict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
@@ -8,10 +9,15 @@ from typing import Any, cast
 import numpy as np
 
 from swapjudge.analysis.diff.summary import DiffRun
+from swapjudge.errors import SettingsError
 from swapjudge.evidence import Bools, Evidence, Ints
 from swapjudge.jobs.common.pair_items import PairItems
 from swapjudge.jobs.common.pair_job import PairJob
+from swapjudge.jobs.compare.panel.voters import Voters
 from swapjudge.report.summary import Status
+from swapjudge.report.text import names
+from swapjudge.store.folder import RunFolder
+from swapjudge.store.manifest import Manifest
 from swapjudge.store.table import ABSENT, PairTable
 
 
@@ -34,8 +40,36 @@ class Aligned:
         return None if ABSENT in old + new else old == new
 
 
+def refuse_several_verdicts(folder: RunFolder, manifest: Manifest) -> None:
+    """What differs between two runs is told from one judge's calls on each side."""
+    voters = Voters.of(manifest)
+    if len(voters) == 1:
+        return
+    judges = list(dict.fromkeys(voter.name for voter in voters))
+    criteria = list(dict.fromkeys(voter.criterion for voter in voters if voter.criterion))
+    has, flags = [], []
+    if len(judges) > 1:
+        has.append(f"several judges ({names(judges)})")
+        flags.append("one --judge in place of --judges")
+    if len(criteria) > 1:
+        has.append(f"several criteria ({names(criteria)})")
+        flags.append("only one --criterion")
+    advice = (
+        f"Repeat its `swapjudge run` with {' and '.join(flags)}, and with `--reuse "
+        f"{shlex.quote(str(folder.path))} --out OTHER`. That takes no call. Then compare OTHER."
+    )
+    if manifest.kind == "import":
+        advice = "Repeat its import with `--where judge=NAME --out OTHER`. Then compare OTHER."
+    raise SettingsError(
+        f"{folder.path} has {' and '.join(has)}, but diff and a trend take one verdict for each "
+        f"pair. {advice}"
+    )
+
+
 def run_of(items: PairItems) -> DiffRun:
+    """Raises `SettingsError` if it has several judges or criteria."""
     stored = items.stored
+    refuse_several_verdicts(stored.folder, stored.manifest)
     return DiffRun(
         folder=str(stored.folder.path),
         judge=items.totals.judge.name,

@@ -10,7 +10,7 @@ from swapjudge.analysis.diff.checkpoints import compare, gates_of, obstacle
 from swapjudge.analysis.diff.command import DiffSettings
 from swapjudge.analysis.diff.differences import judge_differences, shown_differences
 from swapjudge.analysis.diff.links import link_runs
-from swapjudge.analysis.diff.shared_pairs import run_of
+from swapjudge.analysis.diff.shared_pairs import refuse_several_verdicts, run_of
 from swapjudge.analysis.trend import tables as tables  # registers how a trend is laid out
 from swapjudge.analysis.trend.series import Step, series_of
 from swapjudge.analysis.trend.summary import Series, Trend, TrendRun
@@ -78,6 +78,7 @@ def _policy(folders: Sequence[RunFolder], settings: TrendSettings) -> Policy:
     for folder in folders:
         with reading(folder):
             manifests.append(Manifest.read(folder))
+        refuse_several_verdicts(folder, manifests[-1])
     for one, other in pairwise(sorted(folder.path.resolve() for folder in folders)):
         if one == other:
             raise SettingsError(f"{one} is given twice. Name each run once, oldest first.")

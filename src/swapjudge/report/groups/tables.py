@@ -49,8 +49,9 @@ def _table(title: str, groups: list[Group], found: Grouping, summary: Summary, l
     }
     if summary.show_all:
         figures["consistency"] = [point(group.consistency) for group in shown]
+    same = "mix of models scores" if is_pooled else "models score"
     notes = [
-        f"The rest: what the same {'mix of models scores' if is_pooled else 'models score'} outside the {noun(found)}.",
+        f"The rest: what the same {same} outside the {noun(found)}.",
         '"Worse" and "better" are beyond chance, by a test that grows stricter with the number of '
         "rows.",
         "A dash: too little data." * any(MISSING in cells for cells in figures.values()),
@@ -61,7 +62,7 @@ def _table(title: str, groups: list[Group], found: Grouping, summary: Summary, l
         _KINDS.get(found.kind, ""),
         rest_note(len(groups), limit, "rows"),
     ]
-    return [Table.of(title, labels | figures, *notes, names=len(labels))]
+    return Table.of(title, labels | figures, *notes, names=len(labels))
 
 
 def _shown(groups: list[Group], limit: int) -> list[Group]:
