@@ -1,6 +1,7 @@
 """What the judge wrote in each call."""
 
 from swapjudge.calls import Verdict
+from swapjudge.prompts.recognise import BARE
 from swapjudge.store.replies import ReplyIndex
 from swapjudge.store.stored import StoredRun
 
@@ -10,12 +11,17 @@ class Explanations:
 
     def __init__(self, stored: StoredRun) -> None:
         self._ledger, self._index = stored.ledger, ReplyIndex(stored.folder)
+        manifest = stored.manifest
+        self.are_missing = manifest.kind == "import" and all(
+            judge.prompt == BARE for judge in manifest.judges
+        )
+        """The journal holds only a word for each verdict that the source recorded."""
 
     def of(self, key: str | None, options: int = 2) -> str | None:
         """`key` is as in results.jsonl. Of several replies to a call, the one with its verdict."""
         name = bytes.fromhex(key or "")
         verdict = self._ledger.states.get(name) if name else None
-        if not isinstance(verdict, Verdict):
+        if self.are_missing or not isinstance(verdict, Verdict):
             return None
         replies, judges = list(self._index.lines_latest_first(name)), self._ledger.judges
         for record, reply in replies:

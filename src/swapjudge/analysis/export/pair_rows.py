@@ -69,11 +69,19 @@ class PairRows:
             for name in TEXT_COLUMNS
             if any(getattr(hashes(row), name) != ABSENT for row in rows)
         ]
+        self._of_member = _member_pass_columns(pairs.panels)
+        added = ["score", *_EXPLANATIONS, *_panel_columns(pairs.panels, self._of_member)]
         extras = map(pairs.items.text, dict.fromkeys(hashes(row).extra for row in rows))
-        self._extras = list(dict.fromkeys(key for extra in extras for key in extra or ()))
+        given = dict.fromkeys(key for extra in extras for key in extra or ())
+        # An import of verdicts alone has no reply, but its rows may have brought the explanations.
+        self._brought = {
+            place: name
+            for place, name in enumerate(added)
+            if name in given and name.startswith(_EXPLANATIONS) and self._explanations.are_missing
+        }
+        self._extras = [name for name in given if name not in self._brought.values()]
         own = [*self._fields, *_PASS_COLUMNS]
         users = _free_names(self._extras, {*own, *TEXT_COLUMNS})
-        added = ["score", *_EXPLANATIONS, *_panel_columns(pairs.panels)]
         self.renamed = {name: _beside(name, users) for name in added if name in users}
         """A user's column had its name in an export before ours came, and so keeps it."""
         self.names = [*own, *users, *self._texts, *(self.renamed.get(n, n) for n in added)]
@@ -81,19 +89,18 @@ class PairRows:
     def values(self, row: int) -> list[Any]:
         items, line = self._pairs.items, self._pairs.results.line(row)
         stored = items.table.hashes(row)
-        passes = {
-            field + _SUFFIXES[one["first"]]: one.get(field)
-            for one in line["passes"]
-            for field in _OF_PASS
-        }
+        extra = items.text(stored.extra) or {}
+        added: list[Any] = [_score(line, self._policy), *self._explained(line)]
+        added += self._of_panels(row)
+        for place, name in self._brought.items():
+            added[place] = extra.get(name)
+        passes = {} if self._pairs.panels else _by_order(line)  # a majority makes no call
         return [
             *(line[field] for field in self._fields),
             *map(passes.get, _PASS_COLUMNS),
-            *map((items.text(stored.extra) or {}).get, self._extras),
+            *map(extra.get, self._extras),
             *(items.text(getattr(stored, name)) for name in self._texts),
-            _score(line, self._policy),
-            *self._explained(line),
-            *self._of_panels(row),
+            *added,
         ]
 
     def _explained(self, line: ResultLine) -> Iterator[str | None]:
@@ -110,21 +117,39 @@ class PairRows:
             for member in panel.members:
                 line = passes_of(member.items, row)[1]
                 yield from (line["outcome"], _score(line, self._policy), *self._explained(line))
+                yield from map(_by_order(line).get, self._of_member)
 
 
-def _panel_columns(panels: Sequence[Panel]) -> Iterator[str]:
-    """As in outcome[JUDGE], outcome[CRITERION] or outcome[CRITERION: JUDGE]."""
+def _by_order(line: ResultLine) -> dict[str, Any]:
+    return {
+        field + _SUFFIXES[one["first"]]: one.get(field)
+        for one in line["passes"]
+        for field in _OF_PASS
+    }
+
+
+def _member_pass_columns(panels: Sequence[Panel]) -> list[str]:
+    """Only what an import needs to restore each judge's calls, as the table is wide already."""
+    evidence = [member.evidence for panel in panels for member in panel.members]
+    fields = ["winner", "problem"]
+    fields += ["probability"] * any(not np.isnan(each.probability).all() for each in evidence)
+    fields += ["strong"] * any(each.strong.any() for each in evidence)
+    return [field + suffix for field in fields for suffix in _SUFFIXES.values()]
+
+
+def _panel_columns(panels: Sequence[Panel], of_passes: Sequence[str]) -> Iterator[str]:
+    """As in score[judge=J], score[criterion=C] or score[criterion=C][judge=J]."""
     for panel in panels:
-        criterion = [panel.criterion or ""] * (len(panels) > 1)
+        criterion = f"[criterion={panel.criterion}]" * (len(panels) > 1)
         if criterion and len(panel.members) > 1:
-            yield from (f"outcome[{panel.criterion}]", f"score[{panel.criterion}]")
+            yield from (f"outcome{criterion}", f"score{criterion}")
         for member in panel.members:
-            whose = ": ".join(criterion + [member.name] * (len(panel.members) > 1))
-            yield from (f"{field}[{whose}]" for field in ("outcome", "score", *_EXPLANATIONS))
+            whose = criterion + f"[judge={member.name}]" * (len(panel.members) > 1)
+            yield from (field + whose for field in ("outcome", "score", *_EXPLANATIONS, *of_passes))
 
 
 def _joint_passes(evidence: Evidence, row: int) -> Iterator[dict[str, Any]]:
-    """Two passes that add up to the majority's outcome, so that an import restores it."""
+    """Two passes that add up to the majority's outcome, for its score and its battles."""
     for order, state in enumerate(map(Pass, evidence.passes[row].tolist())):
         if state == Pass.UNPLANNED:
             continue
