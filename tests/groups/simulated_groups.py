@@ -1,5 +1,5 @@
 """Runs with 20 groups, and how often `--by` marks one. As a script it prints the tables of
-docs/groups.md: PYTHONPATH=tests python tests/groups/simulated_groups.py 4000"""
+docs/groups.md: PYTHONPATH=tests python tests/groups/simulated_groups.py 2000"""
 
 import sys
 from dataclasses import dataclass, replace

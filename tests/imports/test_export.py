@@ -7,6 +7,7 @@ from support import cli, figures, read_rows, write_rows
 import swapjudge
 from swapjudge.analysis.export.command import ExportSettings, export_run
 from swapjudge.errors import SettingsError
+from swapjudge.testing import synthetic_pairs
 
 REPLIES = {
     "a": ("[[A]]", "[[B]]"),
@@ -139,3 +140,48 @@ def test_a_screen_exports_the_pairs_that_it_asked_about(flags, export, out, tmp_
     ]
     assert len(export("battles", on_flip="tie")) == len(results)
     assert len(export("dpo")) == sum(one["outcome"] in ("a", "b") for one in results)
+
+
+def test_csv_has_the_score_and_each_orders_explanation(imported, export):
+    imported([row(id) for id in REPLIES] + [row("b", reply_ab="=Wrong, so [[B]]") | {"id": "f"}])
+    rows = export("csv")
+    assert [one["score"] for one in rows] == ["1.0", "0.0", "0.5", "0.5", "0.5", "", "0.0"]
+    said = [(one["explanation_ab"], one["explanation_ba"]) for one in rows]
+    assert said == [*REPLIES.values(), ("'=Wrong, so [[B]]", "[[A]]")]
+    assert [one["score"] for one in export("csv", on_flip="drop")[3:5]] == ["", ""]
+    assert [one["score"] for one in export("csv", on_flip="average")[3:5]] == ["0.5", "0.75"]
+
+
+def test_a_verdict_that_was_only_recorded_has_no_explanation(imported, export):
+    imported([{"id": 1, "winner_ab": "a", "winner_ba": "a"}])
+    assert export("csv")[0]["explanation_ab"] == ""
+
+
+def test_several_judges_give_their_majority_and_each_ones_words(imported, export):
+    votes = {"x": "b", "y": "a", "z": "a"}
+    imported([row(vote, judge=judge) | {"id": 1, "prompt": "q"} for judge, vote in votes.items()])
+    (found,) = export("csv")
+    assert (found["winner"], found["score"], found["winner_ab"]) == ("a", "1.0", "")
+    assert [found[f"score[judge={judge}]"] for judge in votes] == ["0.0", "1.0", "1.0"]
+    assert [found[f"explanation_ab[judge={j}]"] for j in votes] == ["[[B]]", "[[A]]", "[[A]]"]
+    assert [(b["winner"], b["judge"]) for b in export("battles")] == [("model_a", "x + y + z")]
+    assert [one["chosen_model"] for one in export("dpo")] == ["x"]
+
+
+def test_several_criteria_have_no_one_winner(run, export, provider, out, tmp_path):
+    provider.script = lambda request: "Long. [[C]]" if "Be brief." in str(request.body) else None
+    pairs, criteria = synthetic_pairs(4, win_rate=1), ["right=Be right.", "brief=Be brief."]
+    summary = run(pairs, criterion=criteria).summary
+    rows = export("csv")
+    for part in summary.by_criterion:
+        scores = [float(one[f"score[criterion={part.criterion}]"]) for one in rows]
+        assert sum(scores) / 4 == part.matchups[0].win_rate.value
+    assert {(r["score"], r["explanation_ba[criterion=brief]"]) for r in rows} == {
+        ("", "Long. [[C]]")
+    }
+    for format in ("battles", "dpo"):
+        with pytest.raises(SettingsError, match=r"one winner for each pair.*--reuse"):
+            export(format)
+    one = run(pairs, criterion=criteria[1], reuse=out, out=tmp_path / "one")
+    assert swapjudge.export(one.folder, format="battles", out=tmp_path / "battles") == 4
+    assert provider.stats.requests == 16

@@ -2,12 +2,13 @@ import asyncio
 import subprocess
 import sys
 import threading
+from xml.etree import ElementTree
 
 import pytest
 from blockbuster import blockbuster_ctx
 
 import swapjudge
-from swapjudge.testing import synthetic_pairs
+from swapjudge.testing import SimulatedJudge, synthetic_pairs
 
 ROWS = [
     {"id": n, "prompt": f"Count to {n}.", "answer_a": "x" * n, "answer_b": "x" * 4 + "y"}
@@ -162,3 +163,59 @@ def test_a_refusal_of_the_examples_gives_advice_that_applies_to_them(run):
         run(synthetic_pairs(1), examples=[example])
     renamed = dict(zip(["prompt", "answer_a", "answer_b", "label"], example.values(), strict=True))
     assert run(synthetic_pairs(1), examples=[renamed]).exit_status == 0
+
+
+@pytest.mark.parametrize("policy", ["tie", "drop", "average"])
+def test_the_frames_scores_add_up_to_the_win_rate(run, provider, out, policy):
+    provider.judge = SimulatedJudge(bias=0.3, noise=0.2)
+    rows = synthetic_pairs(30, win_rate=0.7)
+    rows[0]["answer_b"] = rows[0]["answer_a"]
+    assert run(rows).summary.outcomes.first
+    result = swapjudge.load(out, on_flip=policy)
+    frame = result.to_pandas()
+    assert frame[list(rows[0])].to_dict("records") == rows
+    assert frame.score.mean() == pytest.approx(result.summary.matchups[0].win_rate.value)
+
+
+def test_the_frame_has_the_explanation_of_each_order(run, provider):
+    def script(request):
+        text = str(request.body)
+        return "Apple first. [[A]]" if text.index("apple") < text.index("pear") else "Pear. [[B]]"
+
+    provider.script = script
+    result = run([{"prompt": "=q", "answer_a": "apple", "answer_b": "pear", "mine": [1]}])
+    (row,) = result.to_pandas().to_dict("records")
+    assert (row["explanation_ab"], row["explanation_ba"]) == ("Apple first. [[A]]", "Pear. [[B]]")
+    assert (row["prompt"], row["mine"], row["score"]) == ("=q", [1], 1)
+
+
+def test_runs_without_pairs_have_a_row_for_each_prompt(tmp_path):
+    best = swapjudge.best_of(
+        [{"prompt": "q", "answers": ["xx", "x", "xxx"]}], judge=longer, out=tmp_path / "best"
+    )
+    assert best.to_pandas()[["prompt", "best", "worst"]].values.tolist() == [["q", "xxx", "x"]]
+    chosen = swapjudge.choices(
+        [{"prompt": "q", "options": ["no", "yes"]}],
+        judge=lambda *_: "yes",
+        judge_name="yes",
+        out=tmp_path / "one",
+    )
+    assert chosen.to_pandas()[["prompt", "decision"]].values.tolist() == [["q", "yes"]]
+
+
+def test_to_pandas_without_pandas_says_what_to_install(out, monkeypatch):
+    result = swapjudge.run(ROWS, judge=longer, out=out)
+    monkeypatch.setitem(sys.modules, "pandas", None)
+    with pytest.raises(swapjudge.SettingsError, match="pip install pandas"):
+        result.to_pandas()
+
+
+def test_a_notebook_gets_tables_in_which_names_stay_text(tmp_path):
+    rows = [row | {"model_a": "<b>new</b>", "model_b": "old"} for row in ROWS]
+    one, two = (swapjudge.run(rows, judge=longer, out=tmp_path / name) for name in "12")
+    folders = one.folder, two.folder
+    for found in (one, swapjudge.diff(*folders), swapjudge.trend(*folders)):
+        shown = ElementTree.fromstring(found._repr_html_())
+        assert shown.findall("table/tbody/tr")
+        assert not shown.findall(".//b")
+    assert "<b>new</b> has 55.0%" in "".join(ElementTree.fromstring(one._repr_html_()).itertext())

@@ -77,8 +77,8 @@ def _export_of(
         raise SettingsError(
             f"--format {settings.format} takes one winner for each pair, and this run has one for "
             f"each of {criteria}. Make a run of one criterion, which takes no call: `swapjudge run "
-            f"... --criteria TEXT --reuse {shlex.quote(str(job.stored.folder.path))} --out OTHER`, "
-            "with the same input and judge, and that criterion's text. --format csv has them all."
+            f"... --criterion NAME=TEXT --reuse {shlex.quote(str(job.stored.folder.path))} --out "
+            "OTHER`, with the same input, judge and text. --format csv has them all."
         )
     if settings.format == "battles":
         return export, export.battles(settings.on_flip or job.stored.manifest.report["on_flip"])

@@ -42,6 +42,6 @@ class Grouping(Record):
     margin: float | None
     """That of --stratum-margin."""
     groups: list[Group]
-    """For each matchup. Worst first: by win rate, or with several by how far it lies below `rest`."""
-    pooled: list[Group] = []
+    """For each matchup. Worst first: by win rate, or with several by its distance from `rest`."""
+    pooled: list[Group]
     """Each group over all matchups, if there are several and no model is on both sides."""

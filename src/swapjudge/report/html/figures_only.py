@@ -21,7 +21,17 @@ from swapjudge.report.text import count, name, plain
 from swapjudge.report.withheld import withheld_warnings
 
 _FROM_FIGURES = ("decided", "inconsistent")  # statuses whose reason holds nothing else
-_NAME_FIELDS = ("judge", "screening_judge", "name", "model", "model_a", "model_b", "stratum")
+_NAME_FIELDS = (
+    "judge",
+    "screening_judge",
+    "name",
+    "model",
+    "model_a",
+    "model_b",
+    "a",
+    "b",
+    "stratum",
+)
 
 
 def figures_page(summary: BaseSummary) -> str:
@@ -49,10 +59,11 @@ def warnings_from_figures(summary: BaseSummary) -> Iterable[str]:
 @warnings_from_figures.register
 def _of_pairs(summary: Summary) -> Iterator[str]:
     yield NOT_CHECKED
-    yield from cautions(summary)
-    yield from panel_cautions(summary)
-    for style_control in (False, True):
-        yield from withheld_warnings(summary, ReportSettings(style_control=style_control))
+    if len(summary.by_criterion) < 2:  # else all its warnings are those of its parts
+        yield from cautions(summary)
+        yield from panel_cautions(summary)
+        for style_control in (False, True):
+            yield from withheld_warnings(summary, ReportSettings(style_control=style_control))
     for part in summary.by_criterion:
         for warning in _of_pairs(part):
             yield from (warning, f"{name(part.criterion)}: {warning}")
