@@ -24,7 +24,7 @@ _BYTES_PER_TOKEN = (5.0, 4.0, 2.5)
 _OUTPUT_TOKENS = (5, 100, 2000)  # a bare verdict, an explanation, and reasoning
 _INPUT_SPREAD = 0.05  # of the tokens for each byte, between a pilot and the rest
 _LATENCY = (1.0, 10.0)
-_BATCH_SECONDS = 86_400.0
+BATCH_SECONDS = 86_400.0
 _WORST_TO_LIKELY = 4  # of a call's cost, once the output cap is learned
 _PILOT_SIZES = 1000  # enough to know their mean
 
@@ -124,8 +124,14 @@ def estimate(session: Session, job: Job[Any], answers: JournalAnswers) -> DryRun
         for each, usage in zip(judges, usages, strict=True)
     )
     savings = outlook.savings.expected(calls, likely if is_priced else None) if outlook else []
+    by_judge = {
+        job.lane_name(number): each.usd(usage[1]) if each.totals.judge.price else None
+        for number, each, usage in zip(session.setups, judges, usages, strict=True)
+        if job.lanes
+    }
     return DryRun(
         until_clear=savings,
+        usd_by_judge=by_judge,
         judge=", ".join(dict.fromkeys(each.totals.judge.name for each in judges)),
         calls=calls,
         calls_stored=ledger.replies,
@@ -220,4 +226,4 @@ def _batch_duration(
         limit += f", in up to {rounds} rounds"
     elif rounds > 1:
         limit += f", in about {rounds:,} waves; a higher --budget makes fewer"
-    return (0.0, rounds * _BATCH_SECONDS), limit
+    return (0.0, rounds * BATCH_SECONDS), limit

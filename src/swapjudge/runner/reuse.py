@@ -9,7 +9,7 @@ from swapjudge.flows import Flow
 from swapjudge.report.text import count, names
 from swapjudge.runner.answers import JournalAnswers
 from swapjudge.runner.job import Job
-from swapjudge.runner.replay import advance
+from swapjudge.runner.replay import rounds_of
 from swapjudge.runner.session import Session
 from swapjudge.store.journal import Journal
 from swapjudge.store.records import JournalLine
@@ -41,22 +41,21 @@ def reuse_before_sending(
             due += sum(answers.is_due(key) for ask in outlook.later for key in job.keys(ask))
     note = session.progress.note
     if givers := [run for run in others.runs if run.taken]:
-        taken = _replies(sum(run.taken for run in givers))
+        taken = sum(run.taken for run in givers)
+        replies = "1 reply" if taken == 1 else f"{taken:,} replies"
         places = names([str(run.folder.path) for run in givers])
         skipped = sum((run.skipped for run in others.runs), Counter[str]())
         left_out = f" Left out: {_listed(skipped)}." * bool(skipped)
-        note(f"Reusing {taken} from {places} before any call.{left_out}")
+        note(f"Reusing {replies} from {places} before any call.{left_out}")
     elif due and not job.stored.ledger.reused:
         for cause in _why_nothing(job.stored, others):
             note(f"Nothing is reused{cause}.")
 
 
 def _first_calls_due(job: Job[Any], flow: Flow, answers: JournalAnswers) -> int:
-    now = advance(flow, None)
-    while now:
+    for now in rounds_of(flow, answers):
         if due := sum(answers.is_due(key) for ask in now.asks for key in job.keys(ask)):
             return due
-        now = advance(flow, answers)
     return 0
 
 
@@ -73,7 +72,8 @@ def _cause(own: StoredRun, run: OtherRun) -> str:
     if run.manifest.kind == "import":
         return "its judgments were imported, so it is not known what their judge was sent"
     if run.index is None:
-        differences = run.manifest.judges[0].differences(own.manifest.judges[0])
+        theirs, ours = run.manifest.judges, own.manifest.judges
+        differences = min((one.differences(other) for one in theirs for other in ours), key=len)
         return f"its calls were asked for otherwise. What differs: {'; '.join(differences)}"
     if run.skipped:
         return f"its replies to these calls are {_listed(run.skipped)}"
@@ -84,7 +84,3 @@ def _cause(own: StoredRun, run: OtherRun) -> str:
 
 def _listed(skipped: Counter[str]) -> str:
     return ", ".join(f"{n:,} {reason}" for reason, n in skipped.most_common())
-
-
-def _replies(number: int) -> str:
-    return "1 reply" if number == 1 else f"{number:,} replies"

@@ -4,16 +4,16 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from swapjudge.calls import Failure, Question
+from swapjudge.calls import Question
 from swapjudge.errors import SettingsError
 from swapjudge.flows import Ask
-from swapjudge.jobs.best_of.bracket import Bracket, Finish, Match, shown_in
-from swapjudge.jobs.best_of.stored import Sample, StoredPrompt
+from swapjudge.jobs.best_of.bracket import Bracket, BracketEnd, Match, shown_in
+from swapjudge.jobs.best_of.stored import StoredPrompt, StoredSample
 from swapjudge.jobs.common.pair_items import PairItems, pass_of
 from swapjudge.pairs import Pair, digest
 from swapjudge.report.text import name
 from swapjudge.runner.answers import JournalAnswers
-from swapjudge.runner.replay import advance
+from swapjudge.runner.replay import rounds_of
 from swapjudge.store.lines import add_input_columns
 from swapjudge.store.stored import StoredRun
 from swapjudge.store.table import ABSENT, PairTable
@@ -27,12 +27,6 @@ class Played(NamedTuple):
     shown: Match
     key: bytes
     pick: Pass
-
-
-class Standing(NamedTuple):
-    finish: Finish | None
-    """None while a call is due."""
-    calls: list[Played]
 
 
 class BestOfItems:
@@ -65,18 +59,17 @@ class BestOfItems:
     def text(self, name: bytes) -> Any:
         return None if name == ABSENT else self.stored.texts.get(name)
 
-    def about(self, sample: Sample) -> dict[str, Any]:
+    def about(self, sample: StoredSample) -> dict[str, Any]:
         """Its `model`, `id` and `columns`, and its text as `given`, where it has them."""
         return self.text(sample.about) or {}
 
-    def standing(self, row: int) -> Standing:
+    def played(self, row: int) -> tuple[BracketEnd | None, list[Played]]:
+        """How a prompt's bracket finished, or None while a call is due; and its calls so far."""
         prompt, states = self.prompts[row], self.stored.ledger.states
         if prompt.size < 2:
-            return Standing(Finish("equal" if prompt.copies else "too_few"), [])
-        bracket, calls, number = Bracket(row, prompt.size), list[Played](), 1
-        flow = bracket.flow()
-        now = advance(flow, None)
-        while now:
+            return BracketEnd("equal" if prompt.copies else "too_few"), []
+        bracket, calls = Bracket(row, prompt.size), list[Played]()
+        for number, now in enumerate(rounds_of(bracket.flow(), self._answers), 1):
             played = [
                 Played(number, shown, key, pass_of(states.get(key)))
                 for ask in now.asks
@@ -85,21 +78,14 @@ class BestOfItems:
             calls += played
             if any(call.pick == Pass.PENDING for call in played):
                 break
-            now, number = advance(flow, self._answers), number + 1
-        return Standing(bracket.finish, calls)
+        return bracket.finish, calls
 
-    def finishes(self) -> Iterator[Finish | None]:
-        return (self.standing(row).finish for row in range(len(self.prompts)))
-
-    def problem(self, key: bytes) -> str | None:
-        state = self.stored.ledger.states.get(key)
-        if state is None:
-            return self.stored.ledger.errors.get(key)
-        return state.message if isinstance(state, Failure) else state.problem
+    def finishes(self) -> Iterator[BracketEnd | None]:
+        return (self.played(row)[0] for row in range(len(self.prompts)))
 
     def result(self, row: int) -> dict[str, Any] | None:
         """Its line in results.jsonl; None while it is pending."""
-        prompt, (finish, calls) = self.prompts[row], self.standing(row)
+        prompt, (finish, calls) = self.prompts[row], self.played(row)
         if finish is None:
             return None
         best = worst = None
@@ -120,7 +106,7 @@ class BestOfItems:
         add_input_columns(line, self.text(prompt.extra) or {})
         return line
 
-    def finals(self, finishes: Sequence[Finish | None]) -> PairItems:
+    def finals(self, finishes: Sequence[BracketEnd | None]) -> PairItems:
         """Each best against its worst, as a table of pairs in which A is the best."""
         table, columns = PairTable(), self.totals.prompt.spec.columns
         for prompt, finish in zip(self.prompts, finishes, strict=True):
@@ -132,7 +118,7 @@ class BestOfItems:
                     table.add(pair, self.stored.texts, flagged=False, shown=shown)
         return PairItems(self.stored, table)
 
-    def _final(self, prompt: StoredPrompt, best: Sample, worst: Sample) -> Pair:
+    def _final(self, prompt: StoredPrompt, best: StoredSample, worst: StoredSample) -> Pair:
         model_a, model_b = (self.about(sample).get("model") for sample in (best, worst))
         return Pair(
             id=prompt.id,
@@ -147,7 +133,7 @@ class BestOfItems:
             extra=self.text(prompt.extra) or {},
         )
 
-    def _described(self, sample: Sample) -> dict[str, Any]:
+    def _described(self, sample: StoredSample) -> dict[str, Any]:
         about = self.about(sample)
         described = {"number": sample.number, "length": sample.length}
         described |= {key: about[key] for key in ("id", "model") if key in about}
@@ -162,4 +148,4 @@ class BestOfItems:
             "pick": call.pick.name.lower() if has_verdict else None,
             "key": call.key.hex(),
         }
-        return line if has_verdict else line | {"problem": self.problem(call.key)}
+        return line if has_verdict else line | {"problem": self.stored.ledger.problem(call.key)}
