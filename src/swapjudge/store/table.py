@@ -3,7 +3,8 @@
 import struct
 import sys
 from array import array
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeAlias
 
@@ -32,6 +33,7 @@ class Hashes(NamedTuple):
     extra: bytes
 
 
+_HASH = struct.Struct(f"{DIGEST_SIZE}s")
 _HASHES = struct.Struct(f"{DIGEST_SIZE}s" * len(Hashes._fields))
 
 
@@ -84,6 +86,22 @@ class PairTable:
         self.input_labels = {row: self.labels[row] for row in joint}
         for row, label in joint.items():
             self.labels[row] = label
+
+    def text_hashes(self) -> Iterator[bytes]:
+        """Of every text that a row refers to."""
+        for held in (self._hashes, *self._shown.values()):
+            yield from (name for (name,) in _HASH.iter_unpack(held) if name != ABSENT)
+
+    def content_hash(self) -> str:
+        """Of all that comes from the input, and so not of the orders."""
+        whole = sha256()
+        named = self.ids, self.prompt_ids, self.models_a, self.models_b, self.strata, self.labels
+        for column in (*named, sorted(self._shown)):
+            whole.update(orjson.dumps(column))
+        shown = (self._shown[column] for column in sorted(self._shown))
+        for packed in (self.identical, self.flagged, bytes(self.lengths), self._hashes, *shown):
+            whole.update(packed)
+        return whole.hexdigest()
 
     def add(
         self, pair: Pair, texts: Texts, *, flagged: bool, shown: Mapping[str, str] | None = None

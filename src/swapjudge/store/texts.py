@@ -5,6 +5,7 @@ Each run that brings new texts adds one file, whole or not at all.
 
 import os
 import sys
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -56,6 +57,9 @@ class Texts:
             self._index[name] = len(self._paths) - 1, self._written + _TEXT_STARTS, len(text)
             self._written += self._writer.write(_LINE % (name.hex().encode(), text))
         return name
+
+    def has_all(self, names: Iterable[bytes]) -> bool:
+        return all(map(self._index.__contains__, names))
 
     def get(self, name: bytes) -> Any:
         if (place := self._index.get(name)) is None:

@@ -13,8 +13,10 @@ from swapjudge.inputs.read import read_pairs
 from swapjudge.inputs.rows import Source
 from swapjudge.jobs.common.answer_faults import checked_answers
 from swapjudge.jobs.common.shown_columns import ShownColumns
+from swapjudge.jobs.common.unchanged_input import InputFiles
 from swapjudge.pairs import Pair
 from swapjudge.report.settings import ReportSettings
+from swapjudge.report.text import count
 from swapjudge.store.manifest import Manifest
 from swapjudge.store.stored import StoredRun
 from swapjudge.store.table import PairTable
@@ -73,7 +75,25 @@ def read_input(
     judges: Collection[int] = (),
 ) -> PairTable:
     """`judges` are those whose verdicts count, if not just the folder's first."""
-    manifest = stored.manifest
+    prompts = [judge.prompt.model_dump(mode="json") for judge in stored.manifest.judges]
+    chosen = {name: getattr(settings, name) for name in InputSettings.model_fields}
+    rules = [ascii(chosen | {"questions": None}), prompts, sorted(judges)]
+    files = InputFiles(stored, sources, settings.questions, rules)
+    if table := files.stored_table():
+        refuse_gates_on_arbitrary_sides(stored.manifest)
+        note(f"The input is unchanged: {count(len(table), 'pair')}.")
+        return table
+    table = tabulate(stored, _checked_pairs(stored.manifest, sources, settings, note), note, judges)
+    files.remember(table)
+    return table
+
+
+def _checked_pairs(
+    manifest: Manifest,
+    sources: Sequence[Source],
+    settings: InputSettings,
+    note: Callable[[str], None],
+) -> Iterable[Pair]:
     manifest.keep(Sides())
     named = settings.column.get("stratum")
     manifest.keep(StratumColumns(stratum_columns=[named] if named else []))
@@ -92,8 +112,7 @@ def read_input(
         note=note,
         sides_by_name=sides_by_name,
     )
-    pairs = checked_answers(pairs, manifest, strip_thinking=settings.strip_thinking, note=note)
-    return tabulate(stored, pairs, note, judges)
+    return checked_answers(pairs, manifest, strip_thinking=settings.strip_thinking, note=note)
 
 
 def tabulate(
