@@ -99,7 +99,8 @@ class PairTable:
         for column in (*named, sorted(self._shown)):
             whole.update(orjson.dumps(column))
         shown = (self._shown[column] for column in sorted(self._shown))
-        for packed in (self.identical, self.flagged, bytes(self.lengths), self._hashes, *shown):
+        whole.update(self.lengths)
+        for packed in (self.identical, self.flagged, self._hashes, *shown):
             whole.update(packed)
         return whole.hexdigest()
 
