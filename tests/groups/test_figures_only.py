@@ -68,3 +68,13 @@ def test_the_page_is_small_and_has_the_figures(run, out, tmp_path):
     page = (tmp_path / "page.html").read_text("utf-8")
     assert all(percent(figure) in page for figure in (rate.value, rate.low, rate.high))
     assert len(page) < 60_000 < (out / "report.html").stat().st_size
+
+
+def test_doubts_about_labels_stay_and_who_gave_them_does_not(run, out, tmp_path):
+    run(PAIRS)
+    sheet = tmp_path / f"{MARK}.csv"
+    sheet.write_text("id,label\n" + "".join(f"{row['id']},b\n" for row in PAIRS[:12]))
+    swapjudge.load(out, labels=sheet, figures_only=tmp_path / "page.html")
+    page = (tmp_path / "page.html").read_text("utf-8")
+    assert "picked by hand may be no fair sample" in page
+    assert MARK not in page

@@ -54,7 +54,7 @@ def _of_best_of(job: BestOfJob) -> Rows:
 
 def _best_and_worst(items: BestOfItems, row: int, explanations: Explanations) -> ResultLine | None:
     """The explanations are those of the final, in which A is the best answer."""
-    prompt, (finish, calls) = items.prompts[row], items.standing(row)
+    prompt, (finish, calls) = items.prompts[row], items.played(row)
     if finish is None:
         return None
     line: ResultLine = {"id": prompt.id, "stratum": prompt.stratum, "outcome": finish.ending}

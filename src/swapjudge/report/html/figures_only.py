@@ -14,6 +14,7 @@ from swapjudge.report.groups.summary import Grouping
 from swapjudge.report.html.page import to_html
 from swapjudge.report.html.private_names import public_names
 from swapjudge.report.panel.words import panel_cautions
+from swapjudge.report.people.words import people_warnings
 from swapjudge.report.sentences import NEXT
 from swapjudge.report.settings import ReportSettings
 from swapjudge.report.summary import BaseSummary, Summary
@@ -64,6 +65,8 @@ def _of_pairs(summary: Summary) -> Iterator[str]:
         yield from panel_cautions(summary)
         for style_control in (False, True):
             yield from withheld_warnings(summary, ReportSettings(style_control=style_control))
+    if summary.people:
+        yield from people_warnings(summary, summary.people)
     for part in summary.by_criterion:
         for warning in _of_pairs(part):
             yield from (warning, f"{name(part.criterion)}: {warning}")
