@@ -71,7 +71,7 @@ def test_the_page_is_small_and_has_the_figures(run, out, tmp_path):
 
 
 def test_doubts_about_labels_stay_and_who_gave_them_does_not(run, out, tmp_path):
-    run(PAIRS)
+    run([row | {"label": None} for row in PAIRS])
     sheet = tmp_path / f"{MARK}.csv"
     sheet.write_text("id,label\n" + "".join(f"{row['id']},b\n" for row in PAIRS[:12]))
     swapjudge.load(out, labels=sheet, figures_only=tmp_path / "page.html")
