@@ -5,12 +5,14 @@ import json
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import read_rows
+from support import figures, read_rows
 
+import swapjudge
 from swapjudge.analysis.export.command import ExportSettings, export_run
 from swapjudge.analysis.export.formats import cells_of
 from swapjudge.inputs.own_csv import restored
 from swapjudge.inputs.read import read_pairs
+from swapjudge.testing import synthetic_pairs
 
 CHAT = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "é?"}]
 TEXTS = ["- apple", "'=1", "'tis", "a\r\nb\rc", "", " ", "-5", json.dumps(CHAT, separators=",:")]
@@ -58,7 +60,51 @@ def test_each_outcome_survives_an_import(imported, exported, out, tmp_path):
     imported(exported(), out=tmp_path / "again")
     before, after = (read_rows(folder / "results.jsonl") for folder in (out, tmp_path / "again"))
     assert [row["outcome"] for row in after] == ["a", "unusable", "unusable", "failed", "identical"]
+    said = [(row.pop("explanation_ab"), row.pop("explanation_ba")) for row in after]
     assert after == before
+    assert said[:2] == [("[[A>>B]]", "[[B>A]]"), ("[[A>B]]", "Hm.")]
+    swapjudge.export(tmp_path / "again", out=tmp_path / "again.csv")
+    assert (tmp_path / "again.csv").read_bytes() == exported().read_bytes()
+
+
+def test_a_judge_that_comes_next_inherits_no_score_or_explanation(run, exported, tmp_path):
+    run([row | {"score": 7} for row in synthetic_pairs(3)])
+    again = swapjudge.run(exported(), judge=lambda *_: "tie", judge_name="t", out=tmp_path / "2")
+    frame = again.to_pandas()
+    assert (set(frame.score), set(frame.swapjudge_score)) == ({"7"}, {0.5})
+    assert [name for name in frame if "explanation" in name] == ["explanation_ab", "explanation_ba"]
+
+
+def test_several_judges_come_back_as_several(imported, exported, tmp_path):
+    replies = {"x": ("[[A>>B]]", "[[B>A]]"), "y": ("[[A>B]]", "[[A>B]]"), "z": ("[[B>A]]", "Hm.")}
+    rows = [
+        {"id": n, "judge": judge, "reply_ab": f"{n}: {ab}", "reply_ba": ba, "mine": "m"}
+        for judge, (ab, ba) in replies.items()
+        for n in range(2 if judge == "z" else 6)
+    ]
+    rows += [{"id": n, "judge": "z", "reply_ab": "[[A=B]]", "reply_ba": "[[A=B]]"} for n in (2, 3)]
+    before, after = imported(rows).summary, imported(exported(), out=tmp_path / "2").summary
+    assert figures(after) == figures(before)
+    assert [(m.judge, figures(m)) for m in after.by_judge] == [
+        (m.judge, figures(m)) for m in before.by_judge
+    ]
+    swapjudge.export(tmp_path / "2", out=tmp_path / "again.csv")
+    assert (tmp_path / "again.csv").read_bytes() == exported().read_bytes()
+
+
+def test_several_criteria_come_back_one_at_a_time(run, imported, refusal, exported, tmp_path):
+    rows, criteria = synthetic_pairs(8), ["right=Be right.", "brief=Be brief."]
+    before = run(rows, criterion=criteria).summary
+    assert "criterion" in refusal(exported(), out=tmp_path / "2")
+    after = imported(exported(), where="criterion=brief", out=tmp_path / "2").summary
+    assert figures(after) == figures(before.by_criterion[1])
+
+
+def test_a_bad_by_leaves_no_import_behind(imported, refusal, out):
+    rows = [{"id": 1, "reply_ab": "[[A]]", "reply_ba": "[[B]]", "task": "maths"}]
+    assert "Did you mean 'task'?" in refusal(rows, by="tasks")
+    assert not (out / "run.json").exists()
+    assert imported(rows, by="task", column="stratum=task").summary.by_group.kind == "strata"
 
 
 def test_training_pairs_of_three_models_can_be_judged(imported, exported, run, tmp_path):

@@ -1,6 +1,7 @@
 """Public data sets and providers' files whose columns our usual names do not find."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
 from swapjudge.inputs.columns import FieldNames, fold
@@ -147,7 +148,8 @@ def known_set(record: _Record, names: FieldNames, chosen: Mapping[str, str]) -> 
     if is_export(record) and "model_a" in names:
         # The user's own columns were not shown to the judge before, whatever they are called.
         columns = {field: _EXPORTED_FIELDS.get(field, "") for field in names}
-        return KnownSet("an export", (), columns, None, {"a": "a", "b": "b"}, restored)
+        rewrite = partial(restored, keeps_explanations="winner_ab" in names)
+        return KnownSet("an export", (), columns, None, {"a": "a", "b": "b"}, rewrite)
     folded = set(map(fold, record))
     found = next((one for one in _SETS if folded.issuperset(map(fold, one.telling))), None)
     if found is None or not names.keys() >= found.columns.keys():
@@ -162,8 +164,8 @@ def known_set(record: _Record, names: FieldNames, chosen: Mapping[str, str]) -> 
         return found
     has_own = not folded.isdisjoint(map(fold, (field, "winner", *names.get(field, ()))))
     if field in chosen or has_own or "answer_a" not in names:
-        rewrite = None if found.winner == "winner" else found.rewrite
-        return found._replace(labels={}, rewrite=rewrite) if columns else None
+        kept = None if found.winner == "winner" else found.rewrite
+        return found._replace(labels={}, rewrite=kept) if columns else None
     return found._replace(columns=columns | {field: found.winner})
 
 

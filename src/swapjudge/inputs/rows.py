@@ -13,7 +13,7 @@ from swapjudge.inputs.files import READ_ERRORS, Records, file_records
 from swapjudge.inputs.known_sets import KnownSet, known_set
 from swapjudge.inputs.labels import LabelMap
 from swapjudge.inputs.nested import steps_of, with_paths
-from swapjudge.inputs.own_csv import is_cut, is_export
+from swapjudge.inputs.own_csv import by_voter, is_cut, is_export
 from swapjudge.inputs.problems import FileError, Place, Problems, RowError, printable, quoted
 from swapjudge.inputs.row import Origin, Row
 from swapjudge.inputs.values import kind_of
@@ -70,6 +70,8 @@ def read_rows(
                 origin.chosen = {**found.columns, **columns}
                 origin.labels = {**found.labels, **(labels or {})} or labels
                 origin.exported = is_export(first)
+            if origin.exported and "winner_ab" in names:
+                records = records._replace(numbered=_of_each_voter(records))
             rows = _rows(name, records, names, origin, found, problems)
             rows = map(check_workbook_cells, rows) if records.in_workbook else rows
             yield from unpacked(map(_check_whole, rows) if origin.exported else rows, problems)
@@ -136,6 +138,12 @@ def _rows(
             problems.add(place, record)
         else:
             problems.add(place, f"is {kind_of(record)}, not an object with named fields")
+
+
+def _of_each_voter(records: Records) -> Iterator[tuple[int, Any]]:
+    for number, record in records.numbered:
+        for each in by_voter(record) if isinstance(record, Mapping) else [record]:
+            yield number, each
 
 
 def _check_whole(row: Row) -> Row:

@@ -53,7 +53,9 @@ def _of_summary(summary: Summary, rows: int) -> Document:
         tables = [*further_tables(summary, rows), *_of_one_judge(summary), pairs_table(summary)]
         return Document.of(summary, tables)
     if summary.pairs.judged and len(summary.matchups) == 1:
-        tables += [rate_tables.duel_table(summary), strata_table(summary, rows)]
+        tables.append(rate_tables.duel_table(summary))
+        if not (summary.by_group and summary.by_group.kind == "strata"):  # or they come twice
+            tables.append(strata_table(summary, rows))
     elif summary.pairs.judged:
         tables += [
             rate_tables.ratings_table(summary, rows),

@@ -11,7 +11,11 @@ from swapjudge.errors import SettingsError
 from swapjudge.fields import Assignments, Names, Settings, setting
 from swapjudge.inputs.labels import LabelMapSetting
 from swapjudge.inputs.rows import Source, source_name
-from swapjudge.jobs.common.pair_input import Sides, refuse_gates_on_arbitrary_sides
+from swapjudge.jobs.common.pair_input import (
+    Sides,
+    StratumColumns,
+    refuse_gates_on_arbitrary_sides,
+)
 from swapjudge.jobs.compare.job import CompareJob
 from swapjudge.jobs.compare.panel.voters import Voter, Voters
 from swapjudge.jobs.compare.saved_calibration import adopt_calibration
@@ -104,6 +108,8 @@ def import_judgments(sources: Sequence[Source], settings: ImportSettings) -> Res
             }
             manifest = _manifest(sources, judgments, replies, settings)
             manifest.keep(Sides(sides_by_name=judgments.sides_by_name))
+            if named := settings.column.get("stratum"):
+                manifest.keep(StratumColumns(stratum_columns=[named]))
             refuse_gates_on_arbitrary_sides(manifest)
             adopt_calibration(manifest)
             table = store_import(folder, manifest, judgments, replies, earlier, settings.order)

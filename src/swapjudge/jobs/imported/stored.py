@@ -9,12 +9,14 @@ import orjson
 from swapjudge.cancelling import check_cancelled
 from swapjudge.errors import InputError, SettingsError
 from swapjudge.inputs.problems import printable, quoted
+from swapjudge.jobs.common.groups import check_groups
 from swapjudge.jobs.common.pair_items import PairItems
 from swapjudge.jobs.imported.judgments.judgment import Judgment
 from swapjudge.jobs.imported.judgments.read import Judgments
 from swapjudge.jobs.imported.order import order_of
 from swapjudge.jobs.imported.replies import ImportedReplies
 from swapjudge.pairs import content_id, digest
+from swapjudge.report.settings import ReportSettings
 from swapjudge.store.folder import RunFolder, replacing
 from swapjudge.store.ledger import Ledger
 from swapjudge.store.manifest import Manifest
@@ -56,7 +58,7 @@ def store_import(
     """An earlier import is replaced only if none of its replies is lost by that."""
     layout, first = judgments.buffer.layout, next(iter(replies.values()))
     with closing(Texts(folder.inputs)) as texts:
-        rows = _Rows(StoredRun(folder, manifest, texts, Ledger(manifest.judges)))
+        rows = _Rows(stored := StoredRun(folder, manifest, texts, Ledger(manifest.judges)))
         with replacing(folder.journal) as journal:
             for number, (judge, its_replies) in enumerate(replies.items()):
                 for record in rows.records(number, judgments.pairs(judge), its_replies):
@@ -69,6 +71,7 @@ def store_import(
                     f"{folder.path} holds another import: {len(earlier):,} of its replies are not "
                     "in this one. Choose another --out, or delete that folder."
                 )
+            check_groups(stored, rows.table, ReportSettings.model_validate(manifest.report))
             unknown = rows.of_unknown_order
             manifest.order = order_of(rows.table, layout, order, unknown=unknown, note=first.note)
             manifest.write(folder)
