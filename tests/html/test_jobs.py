@@ -65,6 +65,9 @@ def test_on_a_phone_a_table_has_its_deciding_column_beside_the_name(tab, screene
 def test_a_leaderboard_leads_to_each_models_pairs(tab, field, judge, out):
     board = swapjudge.rank(field, **judge, max_calls=300, out=out)
     tab.open(out / "report.html", width=390)
+    for picks in ("first-second", "second-first"):
+        cell = f".grid a[href$='{picks}']"
+        assert [str(len(follow(tab, cell)))] == tab.texts(f"{cell} b")
     own = [pair for pair in board.pairs() if "m3" in (pair.model_a, pair.model_b)]
     assert follow(tab, ".chart a", "m3") == sorted(pair.id for pair in own)
     tab.choose("#result", "won")

@@ -102,7 +102,7 @@ def _row(diff: Diff, pair: ChangedPair, old: _InRun, new: _InRun) -> Row:
         BY_POSITION,
         NO_TEXTS * (not answers),
     ]
-    models = " v ".join(new.sides)
+    models = " v ".join(new.sides) * (new.sides != ["A", "B"])
     return Row(
         pair.id,
         new.prompt or old.prompt,
