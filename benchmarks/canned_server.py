@@ -1,5 +1,7 @@
 """A chat completions server that gives one reply to everything, so that it is never the bottleneck.
 
+    python canned_server.py LATENCY [REPLY_BYTES]
+
 It prints its URL. GET returns the calls since the last GET, with the first request's and the last
 reply's times.
 """
@@ -72,6 +74,10 @@ class Connection(asyncio.Protocol):
 
 async def serve():
     Connection.latency = float(sys.argv[1])
+    if size := int(sys.argv[2] if sys.argv[2:] else 0):
+        line = "The pull of the moon is split into waves whose periods are known.\n"
+        REPLY["choices"][0]["message"]["content"] = (line * size)[:size]
+        Connection.canned = response(REPLY)
     server = await asyncio.get_running_loop().create_server(
         Connection, "127.0.0.1", 0, backlog=4096
     )

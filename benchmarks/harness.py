@@ -36,11 +36,11 @@ class Measured:
 
 
 @contextmanager
-def canned_server(latency):
+def canned_server(latency, reply_bytes=0):
     _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     wanted = 8192 if hard == resource.RLIM_INFINITY else min(8192, hard)
     resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
-    command = [sys.executable, HERE / "canned_server.py", str(latency)]
+    command = [sys.executable, HERE / "canned_server.py", str(latency), str(reply_bytes)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             yield server.stdout.readline().strip()

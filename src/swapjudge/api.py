@@ -28,6 +28,10 @@ from swapjudge.jobs.choices.job import ChoicesJob, ChoicesSettings
 from swapjudge.jobs.choices.summary import ChoicesSummary as ChoicesSummary
 from swapjudge.jobs.compare.job import CompareJob
 from swapjudge.jobs.compare.settings import RunSettings
+from swapjudge.jobs.generate.dry_run import GenerateDryRun as GenerateDryRun
+from swapjudge.jobs.generate.job import GenerateJob
+from swapjudge.jobs.generate.settings import GenerateSettings
+from swapjudge.jobs.generate.summary import GenerateSummary as GenerateSummary
 from swapjudge.jobs.imported.job import ImportSettings, import_judgments
 from swapjudge.jobs.probe.job import ProbeJob, ProbeSettings
 from swapjudge.jobs.probe.summary import ProbeSummary as ProbeSummary
@@ -57,6 +61,7 @@ _JOBS: dict[str, tuple[type[Job[Any]], type[JobSettings]]] = {
     "best-of": (BestOfJob, BestOfSettings),
     "probe": (ProbeJob, ProbeSettings),
     "choices": (ChoicesJob, ChoicesSettings),
+    "generate": (GenerateJob, GenerateSettings),
 }
 
 
@@ -105,6 +110,16 @@ def best_of(
 ) -> Result[BestOfSummary]:
     """Find the best and the worst of each prompt's answers. `export` writes the training pairs."""
     return _run(BestOfJob, BestOfSettings, sources, {"out": out, **settings})
+
+
+def generate(
+    *sources: Source, out: PathLike, **settings: Unpack[keywords.GenerateKeywords]
+) -> Result[GenerateSummary]:
+    """Ask a model for its answers, which `out` then holds in answers.jsonl.
+
+    `model` is a spec such as "openai/MODEL", or a function from chat messages to a text.
+    """
+    return _run(GenerateJob, GenerateSettings, sources, {"out": out, **settings})
 
 
 def probe(
@@ -163,6 +178,13 @@ def dry_run(
     out: PathLike | None = None,
     **settings: Unpack[keywords.ChoicesKeywords],
 ) -> DryRun: ...
+@overload
+def dry_run(
+    *sources: Source,
+    command: Literal["generate"],
+    out: PathLike | None = None,
+    **settings: Unpack[keywords.GenerateKeywords],
+) -> GenerateDryRun: ...
 def dry_run(*sources: Source, command: str = "run", **settings: Any) -> DryRun | ScreenDryRun:
     """What a command would send, cost and take. Makes no call and writes nothing."""
     if command not in _JOBS:

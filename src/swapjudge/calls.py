@@ -30,6 +30,7 @@ class Question:
     form: ReplyForm
     prompt: Text
     options: Sequence[Text]
+    """Empty where a model is asked for an answer of its own."""
     cap: int = 0
     """The most output tokens that this attempt may use, reasoning included."""
 
@@ -58,6 +59,8 @@ class Reply:
     """The likeliest tokens where the label belongs, spelled as the judge gave them."""
     cost: float | None = None
     """Dollars, where the provider says what it charged."""
+    reasoning: str = ""
+    """What the provider sent in a field or a block of its own."""
 
 
 class Verdict(NamedTuple):

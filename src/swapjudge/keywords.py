@@ -61,19 +61,15 @@ class _AnyRun(_Gates, total=False):
     quiet: bool | None
 
 
-class _Sending(_AnyRun, total=False):
-    """Of every command that calls a judge."""
+class _Calling(_Config, total=False):
+    """Of every command that makes calls."""
 
-    judge: _Judge
-    judge_name: str | None
     base_url: _Texts
     header: _Assignments
     max_tokens: int | None
     temperature: float | None
     param: _Assignments
     price: _Price
-    criteria: str | Path | None
-    show: _Texts
     reuse: PathLike | Sequence[PathLike] | None
     budget: float | None
     max_time: _Seconds
@@ -88,9 +84,29 @@ class _Sending(_AnyRun, total=False):
     no_wait: bool | None
     cancel_batches: bool | None
     batch_id: _Assignments
+    seed: int | None
+
+
+class _Sending(_AnyRun, _Calling, total=False):
+    """Of every command that calls a judge."""
+
+    judge: _Judge
+    judge_name: str | None
+    criteria: str | Path | None
+    show: _Texts
     ray: str | bool | None
     ray_cpus: int | None
-    seed: int | None
+
+
+class GenerateKeywords(_Calling, total=False):
+    model: _Judge
+    name: str | None
+    system: str | Path | None
+    samples: int | None
+    column: _Assignments
+    limit: int | None
+    quiet: bool | None
+    all: bool | None
 
 
 class _Pairs(_Sending, total=False):

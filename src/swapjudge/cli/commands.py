@@ -115,6 +115,18 @@ def _rank() -> Command:
 
 
 @_command
+def _generate() -> Command:
+    """Ask a model for its answers to a file of prompts."""
+    from swapjudge.jobs.generate.job import GenerateJob
+    from swapjudge.jobs.generate.settings import GenerateSettings, help_groups
+
+    usage = "PROMPTS... --model SPEC --out RUN [--name NAME] [--samples N] [options]"
+    files = {"PROMPTS...": "Files of prompts or questions; - is standard input."}
+    groups = dict(zip(("model", "input", _PACE, "report"), help_groups(), strict=True))
+    return Command(usage, files, GenerateSettings, groups, *_job(GenerateJob))
+
+
+@_command
 def _report() -> Command:
     """Show a run's figures, or the trend over several; offline, also while they go on."""
     from swapjudge.analysis.report import ReportCommand, report_runs

@@ -97,7 +97,13 @@ def _turns(value: Any) -> list[Text]:
         raise RowError("must be a list, with a text for each turn")
     if any(native(turn) is None for turn in value):
         raise RowError("has a turn that is null")
-    return [content_of(turn) for turn in value]
+    return [as_prompt(turn) if _is_conversation(turn) else content_of(turn) for turn in value]
+
+
+def _is_conversation(turn: Any) -> bool:
+    """As a first turn is, with its system prompt."""
+    is_list = isinstance(turn, list) and len(turn) > 1
+    return is_list and all(isinstance(m, Mapping) and "role" in m and "content" in m for m in turn)
 
 
 def _answers(value: Any) -> list[Text]:

@@ -31,13 +31,17 @@ class AmbiguousAnswer(NamedTuple):
         return printable(f"{self.place}: {both} could each be the model's answer")
 
 
+def may_be_output(column: object) -> bool:
+    return bool(_OUTPUT.fullmatch(fold(column)))
+
+
 def ambiguity_of(row: Row) -> AmbiguousAnswer | None:
     if not row.has("answer") or "answer" in row.origin.chosen:
         return None
     used = row.columns.key_of
     taken = {key for field, key in used.items() if field in row.origin.chosen} | {used["answer"]}
     for key, cell in row.cells.items():
-        if key not in taken and _OUTPUT.fullmatch(fold(key)) and native(cell) not in (None, ""):
+        if key not in taken and may_be_output(key) and native(cell) not in (None, ""):
             return AmbiguousAnswer(row.place, str(used["answer"]), str(key))
     return None
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from swapjudge.inputs.files import SUFFIXES, split_name
+from swapjudge.inputs.generated import answers_in
 from swapjudge.inputs.problems import Problems, printable
 from swapjudge.inputs.rows import Source, path_of, source_name
 from swapjudge.inputs.values import composed
@@ -32,6 +33,7 @@ def expand(
 ) -> list[NamedSource]:
     """Each folder gives way to its data files, and those of the folders directly in it.
 
+    A folder of `generate` stands for its answers.
     A file counts once however often it is named, and the file of `questions` is left out.
     """
     found = []
@@ -44,14 +46,31 @@ def expand(
             found.append(NamedSource(path, source_name(path), source_name(path)))
         elif not os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises on too long a name
             found.append(NamedSource(path, str(path), split_name(path)[0]))
-        elif files := sorted(_data_files(path)):
-            found += [NamedSource(file, str(file), split_name(file)[0], True) for file in files]
         else:
-            problems.add(str(path), f"holds no file that ends in {', '.join(SUFFIXES)}")
+            found += _in_folder(path, problems)
     distinct = {_identity(named.source): named for named in found}
     found = [named for key, named in distinct.items() if key != _identity(questions)]
     stems = Counter(named.model for named in found if not holds_references(named))
     return [_with_model(named, by_folder=stems[named.model] > 1) for named in found]
+
+
+def _in_folder(folder: Path, problems: Problems) -> list[NamedSource]:
+    before = problems.count
+    if found := _generated(folder, problems):
+        return found
+    if problems.count == before:
+        for manifest in sorted(folder.glob("[!.]*/run.json")):
+            found += _generated(manifest.parent, problems)
+        for file in sorted(_data_files(folder)):
+            found.append(NamedSource(file, str(file), split_name(file)[0], True))
+    if not found and problems.count == before:
+        problems.add(str(folder), f"holds no file that ends in {', '.join(SUFFIXES)}")
+    return found
+
+
+def _generated(folder: Path, problems: Problems) -> list[NamedSource]:
+    file = answers_in(folder, problems)
+    return [NamedSource(file, str(file), folder.resolve().name)] if file else []
 
 
 def _identity(source: Source | None) -> object:

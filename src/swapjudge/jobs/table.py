@@ -11,6 +11,8 @@ from swapjudge.jobs.best_of.job import BestOfJob, BestOfSettings
 from swapjudge.jobs.choices.job import ChoicesJob, ChoicesSettings
 from swapjudge.jobs.common.pair_job import PairJob
 from swapjudge.jobs.compare.job import CompareJob
+from swapjudge.jobs.generate.job import GenerateJob
+from swapjudge.jobs.generate.settings import GenerateSettings
 from swapjudge.jobs.imported.job import ImportJob
 from swapjudge.jobs.probe.job import ProbeJob, ProbeSettings
 from swapjudge.jobs.rank.job import RankJob
@@ -69,6 +71,11 @@ JOBS = {
             "holds the best and the worst of each prompt's answers",
             ("csv", "dpo", "best"),
             BestOfSettings.gates,
+        ),
+        JobKind(
+            GenerateJob,
+            "holds one model's answers, in answers.jsonl, for `swapjudge run` to judge",
+            report_settings=GenerateSettings.gates,
         ),
     )
 }

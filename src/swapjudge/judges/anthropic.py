@@ -11,6 +11,7 @@ from swapjudge.judges.dialect import (
     count,
     shared_tokens,
     text_of,
+    thinking_of,
     with_cache_mark,
     without_system_role,
 )
@@ -61,6 +62,7 @@ class Anthropic(Dialect):
             _FINISHES.get(payload.get("stop_reason"), "stop"),
             _usage(payload.get("usage")),
             str(payload.get("model") or "") or None,
+            reasoning=thinking_of(payload["content"]),
         )
 
     def _refused(self, complaint: str) -> list[str]:

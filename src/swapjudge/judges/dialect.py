@@ -42,6 +42,12 @@ class Dialect(ABC):
     def reply(self, payload: Any) -> Reply:
         """Raises one of MALFORMED if there is none."""
 
+    def leave_temperature(self) -> None:
+        """Send none but the user's, so that the model's own default applies."""
+        if self._temperature_is_open:
+            del self.parameters["temperature"]
+            self._temperature_is_open = False
+
     def settle(self, parameters: Mapping[str, Any]) -> None:
         """Fix what decides a reply, so that every call of a run is asked alike."""
         self.parameters = dict(parameters)
@@ -53,8 +59,7 @@ class Dialect(ABC):
         if complaint in CHANGING_REPLIES:  # heeded in an earlier run
             return complaint not in self.concessions and self._concede(complaint)
         if self._temperature_is_open and "temperature" in complaint:
-            del self.parameters["temperature"]
-            self._temperature_is_open = False
+            self.leave_temperature()
             return self._concede("temperature")
         if self._is_settled:
             return False
@@ -112,3 +117,14 @@ def text_of(content: Any) -> str:
     if isinstance(content, str):
         return content
     return "".join(part["text"] for part in content or () if part.get("type") == "text")
+
+
+def thinking_of(content: Any) -> str:
+    """The thinking blocks of a message. One of an unknown shape must not cost the reply."""
+    if not isinstance(content, list):
+        return ""
+    blocks = []
+    for part in content:
+        with suppress(*MALFORMED):
+            blocks.append(text_of(part.get("thinking")))  # Mistral's holds parts of its own
+    return "\n\n".join(filter(None, blocks))

@@ -14,7 +14,10 @@ from swapjudge.judges.base import Judge
 
 
 class FunctionJudge(Judge):
-    """Calls `function(prompt, first, second)`: on the event loop if async, else in a thread."""
+    """Calls `function(prompt, first, second)`: on the event loop if async, else in a thread.
+
+    A function that generates gets only the messages.
+    """
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
@@ -39,7 +42,13 @@ class FunctionJudge(Judge):
                 answer = await answer
         except (Exception, SystemExit, KeyboardInterrupt) as error:  # these would end the loop
             raise CallError(Fault.RETRY, _well_formed(f"the function raised {error!r}")) from error
-        return _reply(answer)
+        return _reply(answer) if question.options else _generated(answer)
+
+
+def _generated(answer: object) -> Reply:
+    if not isinstance(answer, str):
+        raise CallError(Fault.FAIL, f"the function returned {type(answer).__name__}, not text")
+    return Reply(_well_formed(answer))
 
 
 def _reply(answer: object) -> Reply:

@@ -14,6 +14,7 @@ from swapjudge.judges.dialect import (
     count,
     shared_tokens,
     text_of,
+    thinking_of,
     with_cache_mark,
     without_system_role,
 )
@@ -95,12 +96,15 @@ class OpenAI(Dialect):
         message = (choice.get("message") or {}) if is_filtered else choice["message"]
         refusal = message.get("refusal")
         text = text_of(refusal or message.get("content"))
+        reasoning = message.get("reasoning_content") or message.get("reasoning")
         return Reply(
             text,
             "refusal" if refusal or is_filtered else _FINISHES.get(ending, "stop"),
             _usage(payload.get("usage")),
             str(payload.get("model") or "") or None,
             label_probabilities(choice.get("logprobs"), text) if self._reads_logprobs else None,
+            None,
+            reasoning if isinstance(reasoning, str) else thinking_of(message.get("content")),
         )
 
     def _refused(self, complaint: str) -> list[str]:

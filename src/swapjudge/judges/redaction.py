@@ -42,6 +42,8 @@ class Redactor:
         for sign in self._signs:
             if sign in reply.text:
                 reply.text = self._in_replies.sub(_MASK, reply.text)
+            if sign in reply.reasoning:
+                reply.reasoning = self._in_replies.sub(_MASK, reply.reasoning)
             if reply.model and sign in reply.model:
                 reply.model = self._in_replies.sub(_MASK, reply.model)
 

@@ -7,6 +7,7 @@ import orjson
 from swapjudge.calls import Question, Reply, ReplyForm, Verdict
 from swapjudge.errors import SettingsError
 from swapjudge.pairs import Message, Text
+from swapjudge.prompts.answers import read_answer
 from swapjudge.prompts.escaper import Escaper
 from swapjudge.prompts.examples import Showing, balanced
 from swapjudge.prompts.forms import MAX_OPTIONS, form_of
@@ -31,6 +32,7 @@ class Prompt:
         self._form_read = spec.form_read()
         self._reader = Reader(self._form_read)
         self._is_function = spec.verdict == "function"
+        self._generates = spec.generates
         self._shapes: dict[tuple[int, bool, tuple[str, ...]], tuple[MessageLayout, Escaper]] = {}
         self._reply_forms: dict[int, ReplyForm] = {}
         self.needed_columns = [column for column in spec.columns if self._needs(column)]
@@ -58,6 +60,8 @@ class Prompt:
         return Question(messages, form, prompt, options)
 
     def read(self, reply: Reply, options: int = 2) -> Verdict:
+        if self._generates:
+            return read_answer(reply)
         return self._reader.read(reply, options)
 
     def holds_verdict(self, answer: Text) -> bool:

@@ -52,6 +52,8 @@ class PromptSpec(BaseModel, frozen=True, extra="forbid"):
     max_tokens: PositiveInt = 1024
     columns: tuple[str, ...] = Field(default=(), exclude_if=lambda columns: not columns)
     """The other columns of the input that the template shows."""
+    generates: bool = Field(default=False, exclude_if=lambda generates: not generates)
+    """It asks a model for answers. It then has no template, and `system` is plain text."""
 
     @property
     def shows_columns(self) -> bool:
@@ -67,6 +69,8 @@ class PromptSpec(BaseModel, frozen=True, extra="forbid"):
         return form if self.pattern is None else with_pattern(form, self.pattern)
 
     def system_text(self) -> str:
+        if self.generates:
+            return self.system
         return render(self.system, "system", criteria=self.criteria)
 
     def layout(
@@ -79,6 +83,12 @@ class PromptSpec(BaseModel, frozen=True, extra="forbid"):
         )
         check_layout(layout, options=options, choices=self.verdict == "choices")
         return layout
+
+
+def generating_prompt(system: str) -> PromptSpec:
+    return PromptSpec(
+        name="generate", system=system, template="", verdict="function", generates=True
+    )
 
 
 def builtin_prompts() -> list[str]:

@@ -143,6 +143,34 @@ def without_thinking(text: str, *, doubtful: bool = False) -> str:
     return "".join(kept) + (text[start:] if opened is None else "")
 
 
+def split_thinking(text: str) -> tuple[str, str]:
+    """The reasoning that a model's reply opens with, and its answer.
+
+    A mark within the answer stays there, since an answer may be about such marks.
+    """
+    marks = _marks_in(text, False) if _may_be_marked(text) else []
+    if not marks:
+        return "", text
+    first, role = marks[0]
+    before = text[: first.start()]
+    if role == "closes_tag":  # the chat template has opened it
+        is_quoted = before.count("`") % 2 or (before.strip() and "think" not in _name(first))
+        return ("", text) if is_quoted else (before.strip(), text[first.end() :].strip())
+    if before.strip():
+        return "", text
+    for mark, later in marks if role == "opens_tag" else ():
+        if later == "closes_tag" and _name(mark) == _name(first):
+            rest = text[mark.end() :].strip()
+            if _marks(False).match(rest):  # such as the one that starts the answer
+                break
+            return text[first.end() : mark.start()].strip(), rest
+    said = without_thinking(text)
+    if said == text:
+        return "", text
+    thought = text.rpartition(said.strip())[0] if said.strip() else text
+    return _marks(False).sub("", thought or text).strip(), said.strip()
+
+
 def _marks_in(text: str, doubtful: bool) -> list[tuple[re.Match[str], str]]:
     found = ((mark, str(mark.lastgroup)[:-1]) for mark in _marks(doubtful).finditer(text))
     return [

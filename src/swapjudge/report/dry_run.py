@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
+from typing import ClassVar
 
 from pydantic import Field
 from rich.console import Console
@@ -17,6 +18,8 @@ from swapjudge.stats.estimates import Record
 
 class DryRun(Record):
     """What a command would send, cost and take. Ranges are (low, high)."""
+
+    asked: ClassVar[str] = "judge"
 
     judge: str
     calls: int
@@ -53,7 +56,7 @@ class DryRun(Record):
             title = "The above is for a run to the end. --until-clear is expected to take"
             note = "These are means, if every matchup has that win rate. One run may differ widely."
             print_table(savings_table(title, self.until_clear, note), console)
-        print_preview(self.messages, console)
+        print_preview(self.messages, console, has_orders=self.asked == "judge")
 
     def _lines(self) -> Iterator[str]:
         yield self._cost()
@@ -80,14 +83,17 @@ class DryRun(Record):
         if self.from_pilot:
             return f"{cost} ({low} to {high}), going by the replies in the folder."
         return (
-            f"{cost} ({low} to {high}; the high end is for a judge that reasons). To narrow that, "
-            "run --limit 20 with an --out, and then this dry run with the same --out."
+            f"{cost} ({low} to {high}; the high end is for a {self.asked} that reasons). To narrow "
+            "that, run --limit 20 with an --out, and then this dry run with the same --out."
         )
 
 
-def print_preview(orders: Sequence[Sequence[Message]], console: Console) -> None:
+def print_preview(
+    orders: Sequence[Sequence[Message]], console: Console, *, has_orders: bool = True
+) -> None:
     for number, messages in enumerate(orders, 1):
         for message in messages:
-            console.rule(f"order {number}: {message['role']}", align="left", style="dim")
+            title = f"order {number}: " * has_orders + message["role"]
+            console.rule(title, align="left", style="dim")
             console.print(Text(inert(message["content"])), soft_wrap=True)
     console.rule("Dry run: nothing was sent", align="left")

@@ -84,4 +84,6 @@ def calls_to_repeat(ledger: Ledger, *, retry_failed: bool) -> set[bytes]:
                 keys.add(key)
     if retry_failed:
         keys |= {key for key, state in ledger.states.items() if not is_verdict(state)}
+        for totals in ledger.judges:  # an answer that was cut off is kept, and so has not failed
+            keys |= {key for key, cut in totals.cuts.items() if cut.is_by_server}
     return {key for key in keys if key in ledger.states}

@@ -8,6 +8,7 @@ from swapjudge.engine.batch.contract import Batch
 from swapjudge.engine.budget import Budget
 from swapjudge.engine.contract import GRACE, Call, Receipt, Stop, Transport, request_size
 from swapjudge.judges.dialect import Dialect
+from swapjudge.prompts.answers import CUT_OFF, CUT_UNANSWERED
 from swapjudge.prompts.reading import TRUNCATED
 from swapjudge.report.text import plain
 from swapjudge.runner.answers import JournalAnswers
@@ -16,11 +17,12 @@ from swapjudge.setup.call_pricing import CallPricing
 from swapjudge.setup.judge import Setup
 from swapjudge.store import records
 from swapjudge.store.journal import Journal
-from swapjudge.store.ledger import Ledger
+from swapjudge.store.ledger import Ledger, is_wanting
 
 # Replies in a row without a verdict that stop the run: before any verdict, and after one.
 _UNUSABLE_AT_FIRST, _UNUSABLE_LATER = 20, 200
 _REFUSALS = (Fault.FAIL, Fault.REJECTED, Fault.SETTINGS)
+_CUT_SHORT = (TRUNCATED, CUT_OFF, CUT_UNANSWERED)
 
 
 @dataclass(slots=True)
@@ -123,9 +125,9 @@ class JournalRecorder:
         if margin:
             record["margin"] = margin
         verdict = totals.prompt.read(reply, len(call.question.options))
-        if reply.finish == "length" and verdict.problem:
+        if reply.finish == "length" and is_wanting(verdict):
             record["ceiling"], used = totals.judge.max_tokens, reply.usage or Usage()
-            if verdict is TRUNCATED and self._caps.can_grow(key, call.question.cap, *used[:2]):
+            if verdict in _CUT_SHORT and self._caps.can_grow(key, call.question.cap, *used[:2]):
                 record["resend"] = True
         if cost and cost > call.worst > 0 and totals.margin == 1 and not totals.output_past_cap:
             event = "A call cost more than its size and output cap allow; reserving more for each."
@@ -202,4 +204,6 @@ class JournalRecorder:
                 f"Expected: {self._totals.prompt.expected}. "
                 f"The last reply: {plain(reply.text, 200)!r}"
             )
+            if self._totals.judge.prompt.generates:
+                reason = f"{self._unusable} replies in a row held no answer: {problem}."
             self.transport.stop(Stop("failed", reason, needs_change=True), GRACE)

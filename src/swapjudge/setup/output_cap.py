@@ -46,6 +46,11 @@ def ceiling_for(given: int | None, prompt: PromptSpec, parameters: Mapping[str, 
     return given or max(DEFAULT_CEILING, thinking + OPENING_CAP)
 
 
+def answer_cap(given: int | None, parameters: Mapping[str, Any]) -> int:
+    """The one cap of a model that generates. `given` is --max-tokens."""
+    return given or _thinking_budget(parameters) + OPENING_CAP
+
+
 def planning_cap(judge: JudgeRecord) -> int:
     """A cap to plan with, which no reply changes, so that a resumed job makes the same plan."""
     if judge.max_tokens != DEFAULT_CEILING:
@@ -70,10 +75,14 @@ class OutputCaps:
         self._is_one_token = _is_one_token(judge.prompt) and self._ceiling == DEFAULT_CEILING
         self._usual, self._tight = OPENING_CAP, _SMALL_CAP
         self._relearn_at = 0
+        # Asking again for only the answers that pass a lower cap would favour short ones.
+        self._is_fixed = judge.prompt.generates
 
     def choose(self, key: bytes, size: int, affordable: float, *, generous: bool = False) -> int:
         """`generous`: a second try would take long, so any room that costs nothing is given."""
         totals = self._totals
+        if self._is_fixed:
+            return self._within_room(key, size, self._ceiling) if self._room else self._ceiling
         if totals.replies >= self._relearn_at:
             self._learn()
         cap, tight = self._usual, self._tight
@@ -81,12 +90,16 @@ class OutputCaps:
             cap = max(cap, OPENING_CAP)
         if cap <= affordable and not (totals.cuts or self._room or self._least):
             return min(cap, self._ceiling)  # nearly every call
-        room = max(self._context - size // _DENSE_BYTES_PER_TOKEN, _SMALL_CAP)
         if cut := totals.cuts.get(key):
             cap, tight = max(_GROWTH * cut.cap, OPENING_CAP), max(2 * cut.cap, _SMALL_CAP)
-            room = self._context - cut.input if cut.input else math.inf
         if cap > affordable:
             cap = min(cap, max(_rounded(affordable), tight))
+        return self._within_room(key, size, cap)
+
+    def _within_room(self, key: bytes, size: int, cap: int) -> int:
+        room = max(self._context - size // _DENSE_BYTES_PER_TOKEN, _SMALL_CAP)
+        if cut := self._totals.cuts.get(key):
+            room = self._context - cut.input if cut.input else math.inf
         cap = int(max(min(cap, room), self._least))
         return min(cap, self._room.get(key, cap), self._ceiling)
 

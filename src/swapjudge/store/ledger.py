@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from swapjudge.calls import Failure, Reply, Usage, Verdict
+from swapjudge.prompts.answers import CUT_OFF
 from swapjudge.prompts.prompt import Prompt
 from swapjudge.prompts.reading import TRUNCATED
 from swapjudge.store.batches import OpenBatches
@@ -15,9 +16,11 @@ from swapjudge.store.call_states import CallStates
 from swapjudge.store.journal_reader import read_journal
 from swapjudge.store.manifest import JudgeRecord
 from swapjudge.store.records import JournalLine, reply_in
+from swapjudge.store.reply_spool import ReplySpool
 
 _RECENT_REPLIES = 1000  # that the output cap is learned from: enough to show rare long ones
 _BYTES_PER_TOKEN = 3  # of a reply without usage
+_NEARLY_ALL = 0.95  # of the output cap, as servers count a few tokens differently
 
 
 @dataclass(slots=True)
@@ -40,6 +43,11 @@ class Cut(NamedTuple):
     ceiling: int
     """Above `cap` where the server allowed no more; 0 if the cap was fixed, as in release 0.1."""
 
+    @property
+    def is_by_server(self) -> bool:
+        """The server's own limit ended it, and so a higher --max-tokens would not help."""
+        return (self.output or self.cap) < _NEARLY_ALL * self.ceiling
+
 
 class JudgeTotals:
     """Adds up one judge's replies: their number, tokens and cost."""
@@ -60,6 +68,8 @@ class JudgeTotals:
         self.cuts: dict[bytes, Cut] = {}
         """The calls whose last reply was cut off."""
         self.was_cut = False
+        self.longest_output = 0
+        """In tokens, as far as the output cap allowed."""
         self.recent_outputs: deque[int] = deque(maxlen=_RECENT_REPLIES)
         """The tokens that each of the latest replies needed."""
         self.served: Counter[str | None] = Counter()
@@ -75,6 +85,8 @@ class JudgeTotals:
         usage, cap = reply.usage, record["max_tokens"]
         if usage:
             self._usage = tuple(map(add, self._usage, usage))
+            if usage.output > self.longest_output:
+                self.longest_output = max(self.longest_output, min(usage.output, cap))
             if usage.output > cap:
                 self.output_past_cap = max(self.output_past_cap, usage.output)
         if "margin" in record:
@@ -84,12 +96,13 @@ class JudgeTotals:
             needed = max(needed, earlier.cap)
         if verdict.problem is None:
             self.verdicts += 1
-        elif reply.finish == "length":
+        if reply.finish == "length" and is_wanting(verdict):
             tokens = usage or Usage()
             ceiling = cap if "resend" in record else record.get("ceiling", 0)
             self.cuts[key] = Cut(cap, tokens.input, tokens.output, ceiling)
             self.was_cut |= verdict is TRUNCATED
-            needed = 2 * (tokens.output or cap)  # a guess, since its end was not seen
+            if verdict is not CUT_OFF:
+                needed = 2 * (tokens.output or cap)  # a guess, since its end was not seen
         self.recent_outputs.append(needed)
 
 
@@ -108,6 +121,8 @@ class Ledger:
         self.batches = OpenBatches()
         self.costs: defaultdict[bytes, CallCost] = defaultdict(CallCost)
         """Empty without `keeps_costs`, since a million calls would take much memory."""
+        self.spool = ReplySpool() if any(judge.prompt.generates for judge in judges) else None
+        """Where a model generates: the reply that each call's state comes from."""
         self._keeps_costs = keeps_costs
         self._reserved: dict[bytes, float] = {}
         self._lost = 0.0
@@ -178,12 +193,13 @@ class Ledger:
             self._charge(totals, key, reply, record)
             totals.add(key, reply, record, verdict)
         self.errors.pop(key, None)
-        if verdict.problem is None:
-            self.states[key] = verdict
-        elif is_verdict(self.states.get(key)):
-            totals.cuts.pop(key, None)
+        if verdict.problem and is_verdict(earlier := self.states.get(key)):
+            if earlier != CUT_OFF:
+                totals.cuts.pop(key, None)
         elif "resend" not in record:
             self.states[key] = verdict
+            if self.spool:
+                self.spool.add(key, reply)
 
     def _add_reused(self, key: bytes, reply: Reply, record: JournalLine, verdict: Verdict) -> None:
         judge, cost = record["judge"], record["reused"] or 0.0
@@ -196,6 +212,8 @@ class Ledger:
         own.served[reply.model] += 1
         own.recent_outputs.append(totals.recent_outputs[-1])
         own.cuts.pop(key, None)
+        if verdict is CUT_OFF:
+            own.cuts[key] = totals.cuts[key]
         if self._keeps_costs:  # so a job that plans by cost makes the same plan, with or without
             self.costs[key].billed += cost
 
@@ -236,6 +254,11 @@ class Ledger:
         if self._keeps_costs:
             self.costs[key].billed += cost or 0.0
             self.costs[key].unbilled += unbilled
+
+
+def is_wanting(verdict: Verdict) -> bool:
+    """Whether a longer reply would have been a better one, if this one was cut off."""
+    return verdict.problem is not None or verdict is CUT_OFF
 
 
 def is_verdict(state: Verdict | Failure | None) -> bool:

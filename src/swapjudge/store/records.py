@@ -38,6 +38,8 @@ def reply_record(call: Call, reply: Reply, *, judge: int, cost: float | None) ->
         record["size"] = call.size
     if reply.probabilities:
         record["probabilities"] = reply.probabilities
+    if reply.reasoning and not call.question.options:  # a judge's would only swell the journal
+        record["reasoning"] = reply.reasoning
     if len(call.question.options) != 2:
         record["options"] = len(call.question.options)
     return record
@@ -57,6 +59,7 @@ def reply_in(record: JournalLine) -> Reply:
         Usage(**usage) if usage else None,
         record.get("model"),
         record.get("probabilities"),
+        reasoning=record.get("reasoning", ""),
     )
 
 

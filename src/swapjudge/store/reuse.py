@@ -9,6 +9,7 @@ from typing import Any
 from swapjudge.calls import Reply, Verdict
 from swapjudge.errors import SettingsError
 from swapjudge.judges.dialect import CHANGING_REPLIES
+from swapjudge.prompts.answers import CUT_OFF
 from swapjudge.store.folder import RunFolder
 from swapjudge.store.manifest import Manifest
 from swapjudge.store.records import JournalLine, reused_record
@@ -70,11 +71,17 @@ class ReusableReplies:
             for record, reply in run.index.lines_latest_first(key) if run.index else ():
                 if (judge := run.own_judge.get(record.get("judge", -1))) is None:
                     continue
-                verdict = self._ledger.judges[judge].prompt.read(reply, record.get("options", 2))
+                totals = self._ledger.judges[judge]
+                verdict = totals.prompt.read(reply, record.get("options", 2))
+                generates, cap = totals.judge.prompt.generates, totals.judge.max_tokens
                 if verdict.problem and reply.finish in ("length", "prompt_cut"):
                     run.skipped["cut off"] += 1
+                elif verdict is CUT_OFF and (self._verdicts_only or _had_other_room(record, cap)):
+                    run.skipped["cut off"] += 1
+                elif generates and _is_longer(reply, record, cap):
+                    run.skipped["longer than --max-tokens"] += 1
                 elif verdict.problem and self._verdicts_only:
-                    run.skipped["without a verdict"] += 1
+                    run.skipped["without an answer" if generates else "without a verdict"] += 1
                 elif not self._is_asked_alike(judge, _parameters(run, record)):
                     run.skipped["sent with other parameters"] += 1
                 else:
@@ -91,6 +98,14 @@ class ReusableReplies:
             own.parameters == theirs.get("parameters")
             and CHANGING_REPLIES.isdisjoint({*own.concessions} ^ {*theirs.get("concessions", ())})
         )
+
+
+def _had_other_room(record: JournalLine, cap: int) -> bool:
+    return record.get("ceiling") != cap or "resend" in record
+
+
+def _is_longer(reply: Reply, record: JournalLine, cap: int) -> bool:
+    return bool(reply.usage and min(reply.usage.output, record["max_tokens"]) > cap)
 
 
 def _parameters(run: OtherRun, reply: JournalLine) -> JournalLine | None:

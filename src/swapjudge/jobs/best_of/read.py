@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from swapjudge.cancelling import check_cancelled
 from swapjudge.errors import InputError
 from swapjudge.fields import Assignments, Settings, setting
+from swapjudge.inputs.generated import is_cut_off, whole_conversation, without_sample
 from swapjudge.inputs.problems import Problems, RowError, listed, printable, quoted
 from swapjudge.inputs.row import Row
 from swapjudge.inputs.rows import Source, read_rows
@@ -55,6 +56,8 @@ class AnswerFaults(BaseModel):
     """They hold a verdict token."""
     thinking_answers: int = 0
     """The judge sees their thinking."""
+    cut_answers: int = 0
+    """They are marked as cut off."""
 
     def warnings(self) -> Iterator[str]:
         if self.flagged_answers:
@@ -67,6 +70,11 @@ class AnswerFaults(BaseModel):
             yield (
                 f"The judge sees the model's thinking in {count(self.thinking_answers, 'answer')}. "
                 "--strip-thinking leaves it out."
+            )
+        if self.cut_answers:
+            yield (
+                f"An output limit cut off {count(self.cut_answers, 'answer')}, which may thus be "
+                "in a training pair. To finish them, generate with a higher --max-tokens."
             )
 
 
@@ -142,9 +150,12 @@ class _Reader:
         return list(self._gatherer.prompts(self._stored.manifest.seed))
 
     def _add(self, row: Row, holder: Holder, file_model: str | None) -> None:
+        row.cells = whole_conversation(row.cells)
         found, texts = answers_of(row, holder), self._stored.texts
         own_id, prompt_id = row.get("id", as_id), row.get("prompt_id", as_id)
         name = (own_id or prompt_id) if found.is_list else (prompt_id or own_id)
+        name = name and without_sample(name, row.cells)
+        self.faults.cut_answers += is_cut_off(row.cells)
         numbered = set(map(str, holder.numbered))
         extra = {key: cell for key, cell in row.extra(holder.used).items() if key not in numbered}
         reference = row.get("reference", as_answer) if self._prompt.uses_reference else None

@@ -1,10 +1,11 @@
-"""Answers that hold something besides an answer: a failed generation, or the model's thinking."""
+"""Answers that hold something besides an answer, such as thinking, or that were cut off."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
 from pydantic import BaseModel
 
+from swapjudge.inputs.generated import is_cut_off
 from swapjudge.inputs.problems import printable, quoted
 from swapjudge.pairs import Message, Pair, Text
 from swapjudge.prompts.thinking import OPENINGS, without_thinking
@@ -32,6 +33,8 @@ def checked_answers(
     for pair in pairs:
         pair.answer_a = check.answer(pair.answer_a, pair.model_a, pair.id)
         pair.answer_b = check.answer(pair.answer_b, pair.model_b, pair.id)
+        if pair.extra:
+            check.marks(pair)
         yield pair
     if check.thinking and strip_thinking:
         note(f"thinking is left out of {_told(check.thinking)}")
@@ -48,6 +51,7 @@ class _Check:
         self.failed: _Answers = set()
         self.thinking: _Answers = set()
         self.emptied: _Answers = set()
+        self.cut_off: _Answers = set()
         self._strips = strips
 
     def warnings(self) -> Iterator[str]:
@@ -63,6 +67,17 @@ class _Check:
             )
         if self.emptied:
             yield f"There is nothing but thinking in {_told(self.emptied)}, judged as empty."
+        if self.cut_off:
+            yield (
+                f"An output limit cut off {_told(self.cut_off)}, judged as they stand, which may "
+                "count against their model. To finish them, generate with a higher --max-tokens."
+            )
+
+    def marks(self, pair: Pair) -> None:
+        """A conversation counts once, however many of its turns are pairs."""
+        for side, model in (("_a", pair.model_a), ("_b", pair.model_b)):
+            if is_cut_off(pair.extra, side):
+                self.cut_off.add((model, pair.id.removesuffix(f":{pair.extra.get('turn')}")))
 
     def answer(self, text: Text | None, model: str, pair: str) -> Text | None:
         if not isinstance(text, list):

@@ -1,0 +1,1 @@
+"""`swapjudge generate`: a model's answers to prompts, for the other commands to judge."""

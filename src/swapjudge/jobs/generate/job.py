@@ -1,0 +1,168 @@
+"""`swapjudge generate`: a model's answers to prompts, as a file for the other commands."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property, partial
+from typing import Self
+
+from pydantic import BaseModel
+
+from swapjudge.calls import Question
+from swapjudge.engine.contract import Stop
+from swapjudge.errors import InputError, SettingsError
+from swapjudge.flows import Ask, Flow
+from swapjudge.inputs.generated import ANSWERS_FILE, KIND, sample_id
+from swapjudge.inputs.problems import RowError, printable, quoted
+from swapjudge.inputs.rows import Source
+from swapjudge.inputs.values import as_name
+from swapjudge.jobs.generate.answer_file import answer_line, result_line
+from swapjudge.jobs.generate.conversations import Conversations
+from swapjudge.jobs.generate.dry_run import GenerateDryRun, Outlook
+from swapjudge.jobs.generate.model import set_up_model
+from swapjudge.jobs.generate.read import read_prompts
+from swapjudge.jobs.generate.row import AnswerRow
+from swapjudge.jobs.generate.settings import GenerateSettings
+from swapjudge.jobs.generate.stored import StoredPrompt, stored_prompts, write_prompts
+from swapjudge.jobs.generate.summary import GenerateSummary, Tally, summarize_answers
+from swapjudge.report.settings import ReportSettings
+from swapjudge.runner.estimate import estimate
+from swapjudge.runner.job import Findings, Job, ResultLine
+from swapjudge.runner.run_info import run_info
+from swapjudge.runner.session import Session
+from swapjudge.setup.judge import Setup
+from swapjudge.stats.sampling import stratified_order
+from swapjudge.store.lines import write_lines
+from swapjudge.store.stored import StoredRun
+
+
+class _Asked(BaseModel):
+    name: str = ""
+    samples: int = 1
+
+
+class GenerateJob(Job[GenerateSummary]):
+    """Has a conversation with the model for each sample of each prompt."""
+
+    kind = KIND
+    unit = "answer"
+    _session: Session
+
+    def __init__(self, stored: StoredRun, conversations: Conversations) -> None:
+        super().__init__(stored)
+        self._conversations = conversations
+        self._name = stored.manifest.state(_Asked).name
+
+    @classmethod
+    def judges(cls, settings: GenerateSettings) -> list[Setup]:
+        return [set_up_model(settings)]
+
+    @classmethod
+    def from_input(
+        cls, session: Session, sources: Sequence[Source], settings: GenerateSettings
+    ) -> Self:
+        stored, samples = session.stored, settings.samples
+        _check_folder(stored)
+        stored.manifest.format = 2  # release 0.1 would take it for a run of pairs
+        stored.manifest.keep(_Asked(name=_name_of(stored, settings.name), samples=samples))
+        prompts = read_prompts(stored.texts, sources, settings.column, session.progress.note)
+        _check_ids(prompts, samples)
+        job = cls(stored, Conversations(stored, prompts, samples))
+        job.limit, job._session = settings.limit and settings.limit * samples, session
+        return job
+
+    @classmethod
+    def from_folder(cls, stored: StoredRun) -> Self:
+        samples = stored.manifest.state(_Asked).samples
+        return cls(stored, Conversations(stored, stored_prompts(stored.folder), samples))
+
+    def save(self) -> None:
+        write_prompts(self.stored.folder, self._conversations.prompts)
+
+    def flows(self) -> Iterator[Flow]:
+        samples, flow = self._conversations.samples, self._conversations.flow
+        return (flow(place * samples + n) for place in self._sequence for n in range(samples))
+
+    def keys(self, ask: Ask) -> list[bytes]:
+        return self._conversations.keys(ask.row, ask.orders[0])[-1:]
+
+    def questions(self, ask: Ask) -> list[Question]:
+        return [self._conversations.question(ask.row, ask.orders[0])]
+
+    def forecast(self) -> GenerateDryRun:
+        outlook = Outlook(self._conversations, self._session)
+        whole = type(self)(self.stored, outlook)
+        whole.limit = self.limit
+        return outlook.completed(estimate(self._session, whole, outlook.answers))
+
+    def ending(self, stop: Stop | None, ended: bytearray) -> Stop | None:
+        """A run is not complete until its answers are written."""
+        path, samples = self.stored.folder.path / ANSWERS_FILE, self._conversations.samples
+        rows = (row for row in self.rows() if row.has_answer)
+        try:
+            write_lines(path, (answer_line(row, self._name, samples) for row in rows))
+        except OSError as error:
+            return Stop("failed", f"{path} cannot be written: {error}. The same command writes it.")
+        ending = super().ending(stop, ended)
+        if self.limit and ending and ending is not stop and ending.status == "limit":
+            rest = "Without it, the same command asks for the rest."
+            return Stop("limit", f"--limit is {self.limit // samples}. {rest}")
+        return ending
+
+    def rows(self, *, with_input: bool = True) -> Iterator[AnswerRow]:
+        """Every sample of every prompt, in the order of the input, and read only when asked for."""
+        row = self._conversations.row
+        return (row(number, with_input=with_input) for number in range(len(self._conversations)))
+
+    def results(self) -> Iterator[ResultLine]:
+        return (result_line(row) for row in self.rows(with_input=False) if row.status != "pending")
+
+    def findings(self) -> Findings[GenerateSummary]:
+        totals = self.stored.ledger.judges[0]
+        tally = Tally.of(self.rows(with_input=False), totals.cuts)
+        summarize = partial(
+            summarize_answers,
+            tally,
+            run_info(self.stored, tally.problems),
+            ReportSettings.model_validate(self.stored.manifest.report),
+            model=self._name,
+            samples=self._conversations.samples,
+            cap=totals.judge.max_tokens,
+        )
+        return Findings(summarize, has_result=tally.counts["written"] > 0)
+
+    @cached_property
+    def _sequence(self) -> list[int]:
+        ids, strata = zip(*((p.id, p.stratum) for p in self._conversations.prompts), strict=True)
+        places: list[int] = stratified_order(ids, strata, self.stored.manifest.seed).tolist()
+        return places
+
+
+def _name_of(stored: StoredRun, given: str | None) -> str:
+    try:
+        name = as_name(given or "")
+    except RowError as error:
+        raise SettingsError(f"--name {error}.") from None
+    spec = stored.manifest.judges[0].name
+    return name or stored.manifest.state(_Asked).name or spec.partition("/")[2]
+
+
+def _check_folder(stored: StoredRun) -> None:
+    folder, ledger = stored.folder, stored.ledger
+    if (folder.path / ANSWERS_FILE).exists() and not folder.manifest.exists():
+        raise SettingsError(
+            f"{folder.path / ANSWERS_FILE} exists, but there is no run.json beside it. Choose "
+            "another --out so that nothing is overwritten."
+        )
+    longest = max(totals.longest_output for totals in (*ledger.judges, *ledger.reused.values()))
+    if longest > (cap := ledger.judges[0].judge.max_tokens):
+        raise SettingsError(
+            f"{folder.path} holds an answer of {longest:,} tokens, which an output cap of {cap:,} "
+            f"would have cut off. Give --max-tokens {longest} or more, or choose another --out."
+        )
+
+
+def _check_ids(prompts: Sequence[StoredPrompt], samples: int) -> None:
+    marked = {prompt.id for prompt in prompts if "#" in prompt.id}
+    for prompt in prompts if marked else ():
+        if taken := marked.intersection(sample_id(prompt.id, n) for n in range(2, samples + 1)):
+            cause = f"A sample of the id {quoted(prompt.id)} needs the id {quoted(min(taken))}"
+            raise InputError(printable(f"{cause}, now in use. Rename it, or pass `--column id=`."))

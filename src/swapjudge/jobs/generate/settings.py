@@ -1,0 +1,98 @@
+"""The settings of `swapjudge generate`."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, ClassVar
+
+from pydantic import BaseModel, create_model, model_validator
+
+from swapjudge.fields import Assignments, Positive, Seconds, flag, setting
+from swapjudge.jobs.common.audit import AuditSettings
+from swapjudge.setup.settings import SendSettings
+
+MAX_SAMPLES = 1000
+SERVER = ("base_url", "header", "temperature", "param", "max_tokens", "price")
+"""The settings that only a served model takes."""
+
+
+class GenerateSettings(AuditSettings):
+    gates: ClassVar[tuple[str, ...]] = ("all",)
+
+    model: str | Callable[..., Any] | None = setting(
+        None,
+        "PROVIDER/MODEL, with openai, anthropic, azure, gemini, openrouter, deepseek, groq, xai, "
+        "mistral, together, vllm, ollama or llamacpp.",
+        "SPEC",
+    )
+    name: str | None = setting(
+        None, "What reports call this model. Without it: the folder's last, or MODEL.", "NAME"
+    )
+    system: str | Path | None = setting(
+        None,
+        "A system prompt for every call, or its file. It counts as part of the model, and so "
+        "stays out of answers.jsonl.",
+        "TEXT|FILE",
+    )
+    samples: int = setting(
+        1,
+        "Answers to each prompt, each from a call of its own. Raising it pays only for the new.",
+        "N",
+        ge=1,
+        le=MAX_SAMPLES,
+    )
+    temperature: float | None = setting(None, "Without it: the model's own default.", "T", ge=0)
+    max_tokens: Positive | None = setting(
+        None,
+        "The output cap, reasoning included. Without it: 8,192. Raising it asks again for only "
+        "the answers that were cut off.",
+        "N",
+    )
+    column: Assignments = setting(
+        {}, "Read a field from a column of another name, as in prompt=task.", "FIELD=COLUMN"
+    )
+    limit: Positive | None = setting(
+        None, "Answer a fair sample of this many prompts, which the full run reuses.", "N"
+    )
+    concurrency: Positive | None = setting(
+        None, "The most calls in flight. Without it: 64, or fewer for a local server.", "N"
+    )
+    timeout: Seconds | None = setting(
+        None,
+        "The deadline of a whole request. Without it: a second for every 8 tokens of the output "
+        "cap, and at least 300 s.",
+        "TIME",
+    )
+    retry_failed: bool = setting(False, "Ask again where a call failed or brought no answer.")
+    seed: int | None = setting(
+        None, "Decides the order of work. Without it: the folder's, or 0.", "N"
+    )
+    all: bool = setting(False, "Show every kind of problem. summary.json always has them.")
+
+    # These are a judge's.
+    judge: None = None  # type: ignore[assignment]
+    judge_name: None = None
+    prompt: None = None
+    criteria: None = None
+    examples: None = None
+    show: None = None  # type: ignore[assignment]
+    verdict_pattern: None = None
+    ray: None = None
+    ray_cpus: None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_a_judges(cls, given: dict[str, Any]) -> dict[str, Any]:
+        for name, field in cls.model_fields.items():
+            if field.annotation is type(None) and name in given:
+                advice = " Name the model with --model." * (name == "judge")
+                raise ValueError(f"{flag(name)} does not apply to this command.{advice}")
+        return given
+
+
+def help_groups() -> Iterator[type[BaseModel]]:
+    """The model, the input, the sending and the report."""
+    model = ("model", "name", "system", "samples", *SERVER)
+    for names in (model, ("column", "limit"), SendSettings.model_fields, GenerateSettings.gates):
+        fields = {name: GenerateSettings.model_fields[name] for name in names}
+        typed: dict[str, Any] = {name: (field.annotation, field) for name, field in fields.items()}
+        yield create_model("Group", **typed)
