@@ -59,4 +59,9 @@ def whole_conversation(cells: Mapping[str, Any]) -> Mapping[str, Any]:
     turns, answers = cells.get("turns"), cells.get("answer")
     if not (isinstance(turns, list) and isinstance(answers, list) and len(turns) == len(answers)):
         return cells
-    return {**cells, "answer": continuation(turns, answers)}
+    whole = {**cells, "answer": continuation(turns, answers)}
+    if isinstance(references := cells.get("reference"), list):
+        known = max((n for n, text in enumerate(references, 1) if text), default=0)
+        if all(isinstance(text, str) for text in references):
+            whole["reference"] = continuation(turns, references[:known]) or None
+    return whole

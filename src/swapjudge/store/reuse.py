@@ -74,9 +74,7 @@ class ReusableReplies:
                 totals = self._ledger.judges[judge]
                 verdict = totals.prompt.read(reply, record.get("options", 2))
                 generates, cap = totals.judge.prompt.generates, totals.judge.max_tokens
-                if verdict.problem and reply.finish in ("length", "prompt_cut"):
-                    run.skipped["cut off"] += 1
-                elif verdict is CUT_OFF and (self._verdicts_only or _had_other_room(record, cap)):
+                if self._is_cut_short(record, reply, verdict, cap):
                     run.skipped["cut off"] += 1
                 elif generates and _is_longer(reply, record, cap):
                     run.skipped["longer than --max-tokens"] += 1
@@ -86,6 +84,12 @@ class ReusableReplies:
                     run.skipped["sent with other parameters"] += 1
                 else:
                     yield run, record, reply, verdict
+
+    def _is_cut_short(self, record: JournalLine, reply: Reply, verdict: Verdict, cap: int) -> bool:
+        """A model's answer that was cut off will do, if this run would give it no more room."""
+        if verdict is CUT_OFF:
+            return self._verdicts_only or record.get("ceiling") != cap or "resend" in record
+        return bool(verdict.problem) and reply.finish in ("length", "prompt_cut")
 
     def _is_asked_alike(self, judge: int, theirs: JournalLine | None) -> bool:
         """What a server refused, such as a temperature, is in no key, and yet changes replies."""
@@ -98,10 +102,6 @@ class ReusableReplies:
             own.parameters == theirs.get("parameters")
             and CHANGING_REPLIES.isdisjoint({*own.concessions} ^ {*theirs.get("concessions", ())})
         )
-
-
-def _had_other_room(record: JournalLine, cap: int) -> bool:
-    return record.get("ceiling") != cap or "resend" in record
 
 
 def _is_longer(reply: Reply, record: JournalLine, cap: int) -> bool:

@@ -9,7 +9,6 @@ from swapjudge.inputs.texts import as_messages
 from swapjudge.jobs.generate.read import with_system
 from swapjudge.jobs.generate.row import AnswerRow, Status
 from swapjudge.jobs.generate.stored import StoredPrompt
-from swapjudge.judges.wordings import FILTERED
 from swapjudge.pairs import digest
 from swapjudge.prompts.answers import CUT_OFF, CUT_UNANSWERED, EMPTY, REFUSED
 from swapjudge.prompts.thinking import split_thinking
@@ -101,5 +100,5 @@ def _without_answer(state: CallState | None, error: str | None) -> tuple[Status,
     if state is None:
         return "pending", error
     if isinstance(state, Failure):
-        return "refused" if FILTERED.search(state.message.lower()) else "failed", state.message
+        return "failed", state.message
     return _STATUSES.get(state, "failed"), state.problem

@@ -1,0 +1,181 @@
+"""The question files that go in, and the commands that take the answers."""
+
+import openpyxl
+import pytest
+from generate.models import PROMPTS, TWO_TURNS, long_for, said
+from support import read_rows, write_rows
+
+import swapjudge
+from swapjudge import InputError
+
+
+def user(text):
+    return {"role": "user", "content": text}
+
+
+@pytest.fixture
+def judging(provider, tmp_path):
+    usual = {"judge": "openai/sim", "base_url": provider.url, "quiet": True}
+    return usual | {"out": tmp_path / "judged"}
+
+
+@pytest.fixture
+def two_models(generate, tmp_path):
+    def two_models(rows, **settings):
+        folders = [tmp_path / "answers" / name for name in ("old", "new")]
+        for folder in folders:
+            generate(rows, model=f"openai/{folder.name}", out=folder, **settings)
+        return folders
+
+    return two_models
+
+
+@pytest.mark.parametrize(
+    ("row", "sent"),
+    [
+        ({"instruction": "Add.", "input": "2, 2", "output": "4"}, [("user", "Add.\n\n2, 2")]),
+        ({"question_id": 1, "turns": [{"content": "Add."}]}, [("user", "Add.")]),
+        ({"question_id": 1, "text": "Add."}, [("user", "Add.")]),
+        (
+            {"System Prompt": "Be brief.", "Query": "Add."},
+            [("system", "Be brief."), ("user", "Add.")],
+        ),
+        (
+            {"messages": [user("Hi."), {"role": "assistant", "content": "Yes?"}, user("Add.")]},
+            [("user", "Hi."), ("assistant", "Yes?"), ("user", "Add.")],
+        ),
+        (
+            {"conversations": [{"from": "human", "value": "Add."}, {"from": "gpt", "value": "4"}]},
+            [("user", "Add.")],
+        ),
+        (
+            {"custom_id": "x", "body": {"model": "m", "messages": [user("Add.")]}},
+            [("user", "Add.")],
+        ),
+    ],
+)
+def test_each_layout_is_sent_as_its_messages(generate, provider, row, sent):
+    generate([row])
+    assert list(map(said, provider.requests)) == [sent]
+
+
+def test_files_as_people_save_them(generate, written, tmp_path):
+    (table := tmp_path / "a.csv").write_text("My prompts\n\nID;Question;Topic\n1;Add.;sums\n;;\n")
+    book = openpyxl.Workbook()
+    for row in (["ID", "Prompt", "Topic"], [2, "Count.", "numbers"]):
+        book.active.append(row)
+    book.save(tmp_path / "b.xlsx")
+    generate(table, tmp_path / "b.xlsx")
+    found = [(name, row["prompt"], row["stratum"]) for name, row in written().items()]
+    assert found == [("1", "Add.", "sums"), ("2", "Count.", "numbers")]
+
+
+@pytest.mark.parametrize(
+    ("rows", "told"),
+    [
+        ([{"task": "Add."}], "line 1: no prompt was found.*--column prompt=YOURS"),
+        ([{"prompt": "Add."}, {"prompt": " "}], "line 2: the prompt is empty"),
+        ([{"id": 1, "prompt": "a"}, {"id": 1, "prompt": "b"}], "line 2: id '1' has a different"),
+        ([{"turns": ["Add.", ""]}], "line 1: has a later turn that is empty"),
+        ([{"messages": [{"role": "system", "content": "Hi."}]}], "no message of the user"),
+        ([{"messages": [user("Add."), {"role": "tool", "content": "4"}]}], "the role 'tool'"),
+        ([{"id": "a", "prompt": "a"}, {"id": "a#2", "prompt": "b"}], "needs the id 'a#2'"),
+    ],
+)
+def test_bad_input_is_refused_before_any_call(generate, provider, tmp_path, out, rows, told):
+    with pytest.raises(InputError, match=told):
+        generate(write_rows(tmp_path / "prompts.jsonl", rows), samples=2)
+    assert (provider.stats.requests, out.exists()) == (0, False)
+
+
+def test_a_repeated_prompt_without_an_id_is_answered_once(generate, written):
+    generate([{"prompt": "Add."}, {"prompt": "Count."}, {"prompt": "Add."}])
+    assert [row["prompt"] for row in written().values()] == ["Add.", "Count."]
+
+
+def test_ids_strata_references_and_columns_reach_the_judged_run(two_models, judging, provider):
+    rows = [row | {"ground_truth": "Quite so.", "level": row["id"] % 3} for row in PROMPTS]
+    result = swapjudge.run(*two_models(rows), baseline="old", **judging)
+    pair = next(row for row in read_rows(result.folder / "results.jsonl") if row["id"] == "5")
+    names = ("model_a", "model_b", "stratum", "level")
+    assert [pair[name] for name in names] == ["new", "old", "s1", 2]
+    assert "Quite so." in provider.requests[-1].text
+    assert result.summary.pairs.judged == 8
+
+
+def test_no_column_of_the_questions_passes_for_the_models_answer(
+    two_models, judging, provider, written
+):
+    names = ("answer", "Output", "prediction", "choices", "chosen", "rejected", "Model", "answer_1")
+    rows = [row | dict.fromkeys((*names, "samples", "cut_off"), "stale") for row in PROMPTS[:2]]
+    old, new = two_models(rows, samples=2)
+    assert written(old)["0"]["input_Output"] == "stale"
+    assert swapjudge.run(old, new, **judging).summary.pairs.judged == 4
+    assert swapjudge.best_of(old, **judging | {"out": old.parent / "b"}).summary.prompts.judged == 2
+    assert not any("stale" in request.text for request in provider.requests)
+
+
+def test_the_judge_sees_a_rows_system_prompt_and_each_sides_own_turns(
+    two_models, judging, provider
+):
+    folders = two_models([row | {"system": "In French."} for row in TWO_TURNS])
+    result = swapjudge.run(*(folder / "answers.jsonl" for folder in folders), **judging)
+    assert {pair.id for pair in result.pairs()} == {f"{n}:{turn}" for n in "012" for turn in "12"}
+    shown = [request.text for request in provider.requests[12:]]
+    assert all("In French." in text for text in shown)
+    assert sum("old on Why?" in text and "new on Why?" in text for text in shown) == 6
+
+
+@pytest.mark.parametrize(
+    ("command", "settings"),
+    [("run", {}), ("screen", {"baseline": "old"}), ("rank", {"max_calls": 30})],
+)
+def test_the_later_report_counts_the_cut_off(
+    two_models, generate, judging, provider, command, settings
+):
+    provider.script = long_for("Question 1?", "Question 2?")
+    rows = [row | {"turns": [row["prompt"], "Why?"]} for row in PROMPTS]
+    old, _ = two_models(rows, max_tokens=20)
+    generate(rows, model="openai/whole", out=old.parent / "whole")
+    result = getattr(swapjudge, command)(old.parent, **judging | settings)
+    for summary in (result.summary, swapjudge.load(result.folder).summary):
+        assert "cut off 4 answers (2 of 'new', 2 of 'old')" in " ".join(summary.warnings)
+
+
+def test_samples_feed_best_of_under_their_prompts_ids(generate, judging, provider, out):
+    provider.script = long_for("Question 0?")
+    rows = [*PROMPTS[:2], {"id": "t", "turns": ["Add.", "Why?"], "reference": ["Four.", ""]}]
+    generate(rows, samples=3, max_tokens=20)
+    result = swapjudge.best_of(out, **judging)
+    found = {row["id"]: row["distinct"] for row in read_rows(result.folder / "results.jsonl")}
+    assert found == {"0": 3, "1": 3, "t": 3}
+    assert "cut off 3 answers" in " ".join(result.summary.warnings)
+    finals = [r.text for r in provider.requests if r.text.count("sim on Add.") == 2]
+    assert finals
+    assert all(text.count("sim on Why?") == 2 and "Four." in text for text in finals)
+
+
+def test_samples_of_one_prompt_are_no_independent_evidence(two_models, judging):
+    summary = swapjudge.run(*two_models(PROMPTS, samples=2), **judging).summary
+    assert (summary.pairs.judged, summary.prompts) == (16, 8)
+
+
+def test_the_advice_for_two_folders_of_one_model_works(generate, judging, tmp_path):
+    folders = [tmp_path / "brief", tmp_path / "long"]
+    for folder in folders:
+        generate(PROMPTS[:2], system=f"Be {folder.name}.", out=folder)
+    with pytest.raises(InputError, match="--column model="):
+        swapjudge.run(*folders, **judging)
+    assert swapjudge.run(*folders, column="model=", **judging).summary.models == {"brief", "long"}
+
+
+@pytest.mark.parametrize(
+    ("name", "pairs"), [("mt_bench", 480), ("alpaca_eval", 82), ("arena_hard_v2.0", 60)]
+)
+def test_answers_to_a_benchmark_match_its_published_ones(
+    generate, judging, public_data, out, name, pairs
+):
+    folder = public_data / "formats" / name
+    generate(folder)
+    result = swapjudge.run(out, folder, baseline="sim", limit=2, **judging)
+    assert result.summary.pairs.total == pairs
