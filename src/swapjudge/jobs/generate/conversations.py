@@ -53,6 +53,9 @@ class Conversations:
     def reply(self, key: bytes) -> bytes:
         return self._spool.get(key)[0]
 
+    def is_cut_off(self, key: bytes) -> bool:
+        return self.stored.ledger.states.get(key) == CUT_OFF
+
     def question(self, number: int, turn: int) -> Question:
         turns = self.prompts[number // self.samples].turns
         messages, form = as_messages(self._texts.get(turns[0]), "user"), _UNSHARED

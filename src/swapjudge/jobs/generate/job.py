@@ -18,6 +18,7 @@ from swapjudge.jobs.generate.answer_file import answer_line, result_line
 from swapjudge.jobs.generate.conversations import Conversations
 from swapjudge.jobs.generate.dry_run import GenerateDryRun, Outlook
 from swapjudge.jobs.generate.model import set_up_model
+from swapjudge.jobs.generate.page import browser_of_answers
 from swapjudge.jobs.generate.read import read_prompts
 from swapjudge.jobs.generate.row import AnswerRow
 from swapjudge.jobs.generate.settings import GenerateSettings
@@ -127,7 +128,8 @@ class GenerateJob(Job[GenerateSummary]):
             samples=self._conversations.samples,
             cap=totals.judge.max_tokens,
         )
-        return Findings(summarize, has_result=tally.counts["written"] > 0)
+        browser = browser_of_answers(self._conversations, tally.statuses)
+        return Findings(summarize, tally.counts["written"] > 0, browser)
 
     @cached_property
     def _sequence(self) -> list[int]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from swapjudge.inputs.generated import ANSWERS_FILE
-from swapjudge.jobs.generate.row import AnswerRow
+from swapjudge.jobs.generate.row import AnswerRow, Status
 from swapjudge.report.document import Document, document_of
 from swapjudge.report.sentences import NEXT
 from swapjudge.report.settings import ReportSettings
@@ -57,6 +57,7 @@ class Tally:
 
     counts: Counter[str] = field(default_factory=Counter)
     problems: Counter[str] = field(default_factory=Counter)
+    statuses: list[Status] = field(default_factory=list)
 
     @classmethod
     def of(cls, rows: Iterable[AnswerRow], cuts: Mapping[bytes, Cut]) -> "Tally":
@@ -65,7 +66,7 @@ class Tally:
         for row in rows:
             if row.sample == 1:
                 seen.clear()
-            counts.update(("total", row.status))
+            tally.statuses.append(row.status)
             if row.problem:
                 tally.problems[row.problem] += 1
             if row.has_answer:
@@ -77,6 +78,7 @@ class Tally:
                 seen.add(tuple(row.answers))
             if row.status == "cut_off":
                 counts["by_server"] += any(cuts[k].is_by_server for k in row.keys if k in cuts)
+        counts.update(tally.statuses, total=len(tally.statuses))
         return tally
 
 
@@ -153,13 +155,18 @@ def _of_answers(summary: GenerateSummary, rows: int) -> Document:
     if summary.max_tokens:
         model += [("settings", plain(told, 200)), ("output cap", f"{summary.max_tokens:,} tokens")]
     figures = [("written", f"{answers.written:,} of {answers.total:,}")]
+    outcomes = {"cut off": "cut_off", "refused": "refused", "empty": "empty", "failed": "failed"}
     some = {
         "cut off": (answers.cut_off, "kept and marked"),
+        "refused": (answers.refused, "left out"),
+        "empty": (answers.empty, "left out"),
+        "failed": (answers.failed, "left out"),
         "with reasoning": (answers.with_reasoning, "which is in results.jsonl"),
         "copies": (answers.copies, "equal to an earlier sample"),
     }
     figures += [(title, f"{n:,}, {words}") for title, (n, words) in some.items() if n]
     if summary.mean_length is not None:
         figures.append(("mean length", f"{summary.mean_length:,.0f} characters"))
-    tables = [Table("Answers", (), figures), Table("Model", (), model), run_table(summary)]
+    leads = [{"outcome": outcomes[title]} if title in outcomes else None for title, _ in figures]
+    tables = [Table("Answers", (), figures, leads=leads), Table("Model", (), model), run_table(summary)]
     return Document.of(summary, tables)
