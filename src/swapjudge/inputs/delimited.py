@@ -9,6 +9,7 @@ from swapjudge.inputs.header import (
     HEADER_LINES,
     QUOTING,
     Header,
+    best_header,
     check_title,
     filled,
     records_under,
@@ -18,6 +19,7 @@ from swapjudge.inputs.own_csv import is_export
 from swapjudge.inputs.problems import FileError
 
 _SEPARATORS = ",;\t|"
+_NO_SEPARATOR = "\x1f"
 _HEADER_LENGTH = 2**16  # characters of a line that are tried as a header; below csv's cell limit
 
 
@@ -31,13 +33,16 @@ def delimited_records(
     readings = _readings(list(map(_plain_end, top)))
     if not readings:
         return
-    header, separator = max(readings, key=lambda reading: reading[0].merit(known))
+    header = best_header([reading for reading, _ in readings], known)
+    separator = next(separator for reading, separator in readings if reading is header)
+    if len(header.cells) == 1:  # a comma is then part of a text, in quotes or not
+        separator = _NO_SEPARATOR
     check_title((_split(line, separator) for line in top[: header.line - 1]), header, "line", warn)
     below: Iterator[str] = chain(top[header.line :], lines)
     if not is_export(header.cells):  # in ours, a line end within a cell is the text's own
         below = map(_plain_end, below)
     # Where the header is typed with a space after each separator, that is no part of a cell.
-    spaced = top[header.line - 1].count(separator + " ") >= len(header.cells) - 1
+    spaced = top[header.line - 1].count(separator + " ") >= max(len(header.cells) - 1, 1)
     yield from records_under(header, _rows(below, header.line + 1, separator, spaced), "line")
 
 

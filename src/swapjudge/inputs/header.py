@@ -26,6 +26,19 @@ class Header(NamedTuple):
         """The best is the first with the most known names, else the first table row."""
         return self.recognised(known), filled(self.cells) > 1, -self.line, len(self.cells)
 
+    def has_any(self, known: frozenset[str]) -> bool:
+        return not known.isdisjoint(map(fold, self.cells))
+
+
+def best_header(readings: Sequence[Header], known: frozenset[str]) -> Header:
+    """A known name alone on its line heads a table of one column, such as a list of prompts."""
+    best = max(readings, key=lambda header: header.merit(known))
+    if best.has_any(known):
+        return best
+    last = best.line if filled(best.cells) > 1 else HEADER_LINES
+    alone = (h for h in readings if h.line <= last and filled(h.cells) == 1 and h.has_any(known))
+    return max(alone, key=lambda header: header.merit(known), default=best)
+
 
 def filled(cells: Iterable[Any]) -> int:
     return sum(1 for cell in cells if str(cell).strip())

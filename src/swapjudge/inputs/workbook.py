@@ -6,7 +6,14 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO, Any
 
-from swapjudge.inputs.header import HEADER_LINES, Header, check_title, filled, records_under
+from swapjudge.inputs.header import (
+    HEADER_LINES,
+    Header,
+    best_header,
+    check_title,
+    filled,
+    records_under,
+)
 from swapjudge.inputs.limits import MAX_DOCUMENT
 from swapjudge.inputs.problems import FileError, listed, quoted
 
@@ -98,7 +105,7 @@ def _header(rows: list[list[Any]], known: frozenset[str]) -> Header | None:
         for number, row in enumerate(rows[:HEADER_LINES], 1)
         if filled(row)
     ]
-    return max(readings, key=lambda header: header.merit(known), default=None)
+    return best_header(readings, known) if readings else None
 
 
 def _cell(value: Any) -> Any:
