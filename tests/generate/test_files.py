@@ -7,6 +7,8 @@ from support import read_rows, write_rows
 
 import swapjudge
 from swapjudge import InputError
+from swapjudge.inputs.layouts import NAMES
+from swapjudge.jobs.best_of.rows import NAMES as SAMPLE_NAMES
 
 
 def user(text):
@@ -49,6 +51,16 @@ def two_models(generate, tmp_path):
             [("user", "Add.")],
         ),
         (
+            {
+                "messages": [
+                    {"role": "system", "content": "Be brief."},
+                    {"role": "developer", "content": "In French."},
+                    user("Add."),
+                ]
+            },
+            [("system", "Be brief.\n\nIn French."), ("user", "Add.")],
+        ),
+        (
             {"custom_id": "x", "body": {"model": "m", "messages": [user("Add.")]}},
             [("user", "Add.")],
         ),
@@ -68,6 +80,30 @@ def test_files_as_people_save_them(generate, written, tmp_path):
     generate(table, tmp_path / "b.xlsx")
     found = [(name, row["prompt"], row["stratum"]) for name, row in written().items()]
     assert found == [("1", "Add.", "sums"), ("2", "Count.", "numbers")]
+
+
+@pytest.mark.parametrize("above", ["prompt", "Question", "My list\n\nPrompt", "sep=;\nprompt"])
+def test_a_list_of_one_column_loses_no_prompt_to_a_comma(generate, written, tmp_path, above):
+    lines = 'Name a fish.\nAdd 1, 2; then 3 | 4.\n\n"Say ""hi"",\ntwice."\nName a bird, please.\n'
+    (file := tmp_path / "prompts.txt").write_text(f"{above}\n{lines}")
+    generate(file)
+    asked = ["Name a fish.", "Add 1, 2; then 3 | 4.", 'Say "hi",\ntwice.', "Name a bird, please."]
+    assert [row["prompt"] for row in written().values()] == asked
+
+
+def test_a_sheet_of_one_column_may_have_a_title(generate, written, tmp_path):
+    book = openpyxl.Workbook()
+    for text in ("My list", "Task", "Count."):
+        book.active.append([text])
+    book.save(tmp_path / "a.xlsx")
+    generate(tmp_path / "a.xlsx", column="prompt=task")
+    assert [row["prompt"] for row in written().values()] == ["Count."]
+
+
+def test_a_list_without_a_header_is_told_to_get_one(generate, tmp_path):
+    (file := tmp_path / "prompts.txt").write_text("Name a fish.\nName a bird.\n")
+    with pytest.raises(InputError, match="add a first line with the word prompt"):
+        generate(file)
 
 
 @pytest.mark.parametrize(
@@ -113,6 +149,41 @@ def test_no_column_of_the_questions_passes_for_the_models_answer(
     assert swapjudge.run(old, new, **judging).summary.pairs.judged == 4
     assert swapjudge.best_of(old, **judging | {"out": old.parent / "b"}).summary.prompts.judged == 2
     assert not any("stale" in request.text for request in provider.requests)
+
+
+def test_every_column_that_a_reader_knows_is_harmless(two_models, judging, provider):
+    asking = {"id", "prompt_id", "prompt", "input", "messages", "turns", "system", "reference"}
+    known = {*NAMES.keys() - asking, "g1_winner", "preference", "games", "reply_ab", "reply_ba"}
+    known |= {alias for field in known & NAMES.keys() for alias in NAMES[field]}
+    known |= {"answers", *SAMPLE_NAMES["answers"], *SAMPLE_NAMES["answer"]}
+    known -= {"stratum", *NAMES["stratum"]}
+    rows = [row | dict.fromkeys(sorted(known), "stale") for row in PROMPTS[:2]]
+    old, new = two_models(rows, samples=2)
+    assert swapjudge.run(old, new, **judging).summary.pairs.judged == 4
+    assert swapjudge.best_of(old, **judging | {"out": old.parent / "b"}).summary.prompts.judged == 2
+    assert not any("stale" in request.text for request in provider.requests)
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        {"prompt": "Add.", "winner_model_a": 1, "winner_model_b": 0, "winner_tie": 0},
+        {
+            "info": {"title": "Sums", "post": "Two and two."},
+            "summaries": [{"text": "stale"}, {"text": "stale too"}],
+            "choice": 0,
+        },
+    ],
+)
+def test_answers_to_a_public_sets_prompts_are_not_taken_for_that_set(two_models, judging, row):
+    summary = swapjudge.run(*two_models([row]), **judging).summary
+    assert (summary.models, summary.pairs.judged) == ({"old", "new"}, 1)
+
+
+def test_answers_that_every_model_lacks_are_pointed_out(two_models, judging, capsys):
+    old, new = two_models(PROMPTS, limit=6)
+    swapjudge.run(old, new / "answers.jsonl", **judging | {"quiet": False})
+    assert capsys.readouterr().err.count("answers.jsonl lacks 2 of the 8 answers") == 2
 
 
 def test_the_judge_sees_a_rows_system_prompt_and_each_sides_own_turns(

@@ -32,6 +32,23 @@ def answers_in(folder: Path, problems: Problems) -> Path | None:
     return None
 
 
+def lacking_in(file: Path) -> str | None:
+    """Where every model lacks the same answers, no matching of their files would show it."""
+    if file.name != ANSWERS_FILE:
+        return None
+    try:
+        summary = orjson.loads(file.with_name("summary.json").read_bytes())
+        total, written = summary["answers"]["total"], summary["answers"]["written"]
+        if written >= total:
+            return None
+    except (OSError, ValueError, LookupError, TypeError):
+        return None
+    return (
+        f"warning: {file} lacks {total - written:,} of the {total:,} answers that were to be "
+        f"generated, and `swapjudge report {file.parent}` says why. They are in no figure."
+    )
+
+
 def is_cut_off(columns: Mapping[str, Any], side: str = "") -> bool:
     """`side` is _a or _b, for a pair whose answers differ in this."""
     return columns.get(CUT_OFF + side, columns.get(CUT_OFF)) in (True, "true", "True", "TRUE")

@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 from swapjudge.inputs.cells import check_workbook_cells, unpacked
 from swapjudge.inputs.columns import FieldNames, Resolver, fold
 from swapjudge.inputs.files import READ_ERRORS, Records, file_records
+from swapjudge.inputs.generated import lacking_in
 from swapjudge.inputs.known_sets import KnownSet, known_set
 from swapjudge.inputs.labels import LabelMap
 from swapjudge.inputs.nested import steps_of, with_paths
@@ -53,6 +54,8 @@ def read_rows(
     def warn(text: str) -> None:
         note(printable(f"{name}: {text}"))
 
+    if path and (lacking := lacking_in(path)):
+        note(printable(lacking))
     try:
         with ExitStack() as stack:
             if path is None:

@@ -12,8 +12,25 @@ from swapjudge.inputs.layouts import NAMES
 from swapjudge.jobs.generate.row import AnswerRow
 
 _OWN = ("id", "prompt_id", "stratum", "prompt", "turns", "reference", "system", SAMPLE, CUT_OFF)
-_OF_ANSWERS = ("model", "choices", "answer_a", "answer_b", "chosen", "rejected", "model_a")
-_OF_OTHER_FILES = ("samples", "candidates", "games", "reply_ab", "reply_ba", "annotator")
+_OF_ANSWERS = (
+    "model",
+    "choices",
+    "answer_a",
+    "answer_b",
+    "chosen",
+    "rejected",
+    "model_a",
+    "model_b",
+)
+_OF_OTHER_FILES = (
+    "samples",
+    "candidates",
+    "games",
+    "reply_ab",
+    "reply_ba",
+    "annotator",
+    "g1_winner",
+)
 _ALIASES = (name for field in _OF_ANSWERS for name in NAMES[field])
 _TAKEN = frozenset(map(fold, (*_OWN, *_OF_ANSWERS, *_ALIASES, *_OF_OTHER_FILES)))
 _NUMBERED = re.compile(r"(?:answer|response|output|completion|generation|sample)(?:\d+|[a-r])")

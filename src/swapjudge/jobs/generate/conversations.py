@@ -6,10 +6,10 @@ from swapjudge.calls import Failure, Question, ReplyForm
 from swapjudge.flows import Ask, Flow, Round
 from swapjudge.inputs.generated import continuation, sample_id
 from swapjudge.inputs.texts import as_messages
-from swapjudge.jobs.generate.read import with_system
+from swapjudge.jobs.generate.read import INSTRUCTING, with_system
 from swapjudge.jobs.generate.row import AnswerRow, Status
 from swapjudge.jobs.generate.stored import StoredPrompt
-from swapjudge.pairs import digest
+from swapjudge.pairs import Message, digest
 from swapjudge.prompts.answers import CUT_OFF, CUT_UNANSWERED, EMPTY, REFUSED
 from swapjudge.prompts.thinking import split_thinking
 from swapjudge.store.call_states import CallState
@@ -64,9 +64,10 @@ class Conversations:
             answers = [split_thinking(reply.decode())[1] for reply in replies]
             asked = list(map(self._texts.get, turns[: turn + 1]))
             messages += continuation(asked, [*answers, ""])[:-1]
-        if self._system:
-            form = _UNSHARED if messages[0]["role"] == "system" else _SHARED
+        if messages[0]["role"] in INSTRUCTING:
             messages = with_system(self._system, messages)
+        elif self._system:
+            messages, form = [Message(role="system", content=self._system), *messages], _SHARED
         return Question(messages, form, messages, ())
 
     def row(self, number: int, *, with_input: bool) -> AnswerRow:

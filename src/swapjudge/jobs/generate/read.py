@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from itertools import takewhile
 
 from swapjudge.cancelling import check_cancelled
 from swapjudge.errors import InputError
@@ -22,7 +23,8 @@ from swapjudge.report.text import count
 from swapjudge.store.texts import Texts
 
 _ASKING = ("prompt", "input", "messages", "turns", "text")
-_ROLES = ("system", "developer", "user", "assistant")
+INSTRUCTING = ("system", "developer")
+_ROLES = (*INSTRUCTING, "user", "assistant")
 _DESCRIBED_FILES = 12  # more such lines would push the other notes off the screen
 
 
@@ -93,7 +95,10 @@ class _Reader:
             self._note(printable(f"{named.name}: skipped, since it holds no prompts"))
         else:
             cause = f"no prompt was found in the columns {columns_of(row)}"
-            self.problems.add(row.place, f"{cause}. Name it with `--column prompt=YOURS`")
+            cause += ". Name it with `--column prompt=YOURS`"
+            if not row.typed:
+                cause += ". Above a plain list of prompts, add a first line with the word prompt"
+            self.problems.add(row.place, cause)
 
     def _add(self, row: Row) -> None:
         entry = question_of(row)
@@ -140,10 +145,10 @@ def _opening(entry: Entry, row: Row) -> Text:
 
 
 def with_system(system: str, messages: list[Message]) -> list[Message]:
-    """Many servers take one system message only."""
-    if messages[0]["role"] == "system":
-        system, messages = f"{system}\n\n{messages[0]['content']}", messages[1:]
-    return [Message(role="system", content=system), *messages]
+    """Many servers take one system message only, and know no developer."""
+    own = [m["content"] for m in takewhile(lambda m: m["role"] in INSTRUCTING, messages)]
+    joined = "\n\n".join(filter(None, (system, *own)))
+    return [Message(role="system", content=joined)] * bool(joined) + messages[len(own) :]
 
 
 def _description(source: str, row: Row) -> str:

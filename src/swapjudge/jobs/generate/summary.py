@@ -168,5 +168,9 @@ def _of_answers(summary: GenerateSummary, rows: int) -> Document:
     if summary.mean_length is not None:
         figures.append(("mean length", f"{summary.mean_length:,.0f} characters"))
     leads = [{"outcome": outcomes[title]} if title in outcomes else None for title, _ in figures]
-    tables = [Table("Answers", (), figures, leads=leads), Table("Model", (), model), run_table(summary)]
+    tables = [
+        Table("Answers", (), figures, leads=leads),
+        Table("Model", (), model),
+        run_table(summary),
+    ]
     return Document.of(summary, tables)
