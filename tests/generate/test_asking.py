@@ -187,3 +187,27 @@ def test_a_kill_repeats_only_the_calls_in_flight(provider, out, tmp_path, writte
     told = (done.stdout + done.stderr).replace("swapjudge", "")
     assert "sim answered 20 of 20 prompts." in told
     assert "verdict" not in told
+
+
+def test_a_disk_that_fills_up_stops_the_run_and_loses_no_reply(
+    generate, provider, out, tmp_path, written, monkeypatch
+):
+    resource = pytest.importorskip("resource")
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    provider.script = lambda request: answering(request) + " And more." * 2000
+    rows = [{"id": n, "prompt": f"Question {n}?"} for n in range(60)]
+    command = ["generate", write_rows(tmp_path / "prompts.jsonl", rows), "--out", out]
+    command += ["--model", "openai/sim", "--base-url", provider.url, "--concurrency", 8]
+    done = cli(
+        *command, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, [200_000] * 2)
+    )
+    assert done.returncode == 3, done.stderr
+    assert "journal cannot be written" in done.stdout + done.stderr
+    assert 0 < provider.stats.billed < 60
+
+    (rescued,) = tmp_path.glob("swapjudge-*.jsonl")
+    with (out / "calls.jsonl").open("ab") as journal:
+        journal.write(rescued.read_bytes())
+    generate(rows)
+    assert provider.stats.billed == 60
+    assert all(row["answer"].startswith(f"sim on {row['prompt']}") for row in written().values())
