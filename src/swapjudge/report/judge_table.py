@@ -1,9 +1,9 @@
 """What a run of pairs shows of its judge, as a table."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from swapjudge.report.summary import Calibration, Summary
-from swapjudge.report.tables import BRACKETS, Table, judge_rows
+from swapjudge.report.tables import BRACKETS, Table, Where, judge_rows
 from swapjudge.report.text import count, percent, point, rate
 from swapjudge.stats.estimates import Estimate
 from swapjudge.stats.labels import Labels
@@ -14,7 +14,22 @@ _METHODS = {"platt": "a Platt curve", "isotonic": "an isotonic curve"}
 
 def judge_table(summary: Summary) -> Table:
     figures = list(_figures(summary))
-    return Table("Judge", (), [*judge_rows(summary), *figures], note=BRACKETS * bool(figures))
+    rows = [*judge_rows(summary), *figures]
+    return Table("Judge", (), rows, note=BRACKETS * bool(figures), leads=leads_of(summary, rows))
+
+
+def leads_of(summary: Summary, rows: Sequence[Sequence[str]]) -> list[Where | None]:
+    """A figure of the judge leads to the pairs that count against it."""
+    # With several judges an outcome is the majority's, whereas these figures are of each one.
+    has_majority = any(part.by_judge for part in (summary, *summary.by_criterion))
+    key = "picks" if has_majority else "outcome"
+    leads: dict[str, Where] = {
+        "consistency": {key: "split"},
+        "orders disagree": {key: "split"},
+        "position": {key: "flip"},
+        "accuracy": {"label": "wrong"},
+    }
+    return [leads.get(row[0]) for row in rows]
 
 
 def _figures(summary: Summary) -> Iterator[tuple[str, str]]:
@@ -33,7 +48,7 @@ def judge_details(summary: Summary) -> Table:
     rows = list(_disagreements(summary))
     rows += _length(summary.length) if summary.length else ()
     rows += _labels(summary.labels) if summary.labels else ()
-    return Table("More on the judge", (), rows)
+    return Table("More on the judge", (), rows, leads=leads_of(summary, rows))
 
 
 def _disagreements(summary: Summary) -> Iterator[tuple[str, str]]:

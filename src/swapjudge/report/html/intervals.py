@@ -1,7 +1,7 @@
 """Win rates, ratings and strata as rows of intervals on one axis."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from swapjudge.report.html.scale import Scale
@@ -10,6 +10,7 @@ from swapjudge.report.rate_tables import (
     SCORINGS,
     leading,
     other_scorings,
+    pairs_of,
     position_note,
     ranks,
     scoring_note,
@@ -17,7 +18,7 @@ from swapjudge.report.rate_tables import (
 )
 from swapjudge.report.strata import BY_CHANCE, STRATUM, lone_rate, point_if_known, worst_first
 from swapjudge.report.summary import UNSOUND, Matchup, Stratum, Summary
-from swapjudge.report.tables import rest_note
+from swapjudge.report.tables import Where, rest_note
 from swapjudge.report.text import MISSING, count, name, point, round_percent, span
 from swapjudge.stats.estimates import Estimate
 from swapjudge.stats.ratings import Rating
@@ -38,6 +39,7 @@ class IntervalRow:
     note: str
     estimate: Estimate | None
     solid: bool = True
+    leads: Where | None = None
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,8 @@ class Intervals:
 
 
 def intervals(summary: Summary, limit: int) -> list[Intervals]:
+    if len(summary.by_criterion) > 1:
+        return _by_criterion(summary.by_criterion, limit)
     if not summary.pairs.judged:
         return []
     if len(summary.matchups) == 1:
@@ -75,12 +79,35 @@ def intervals(summary: Summary, limit: int) -> list[Intervals]:
     return [chart for chart in charts if any(row.estimate for row in chart.rows)]
 
 
+def _by_criterion(parts: Sequence[Summary], limit: int) -> list[Intervals]:
+    """One chart where two models met, and otherwise one of the matchups for each criterion."""
+
+    def on(part: Summary, row: IntervalRow) -> IntervalRow:
+        return replace(row, leads={**(row.leads or {}), "criterion": part.criterion})
+
+    judged = [part for part in parts if any(matchup.win_rate for matchup in part.matchups)]
+    if judged and all(len(part.matchups) == 1 for part in judged):
+        duels = [_duel(part, part.matchups[0]) for part in judged]
+        rows = [
+            on(part, replace(duel.rows[0], label=name(part.criterion)))
+            for part, duel in zip(judged, duels, strict=True)
+        ]
+        return [replace(duels[0], title=f"{duels[0].title}, by criterion", rows=rows)]
+    charts = []
+    for part in judged:
+        chart = _matchups(part, limit)
+        title, rows = f"{name(part.criterion)}: {chart.title}", [on(part, r) for r in chart.rows]
+        charts.append(replace(chart, title=title, rows=rows))
+    return charts
+
+
 def _scored(key: str, rate: Estimate) -> IntervalRow:
     return IntervalRow(SCORINGS[key].label.capitalize(), SCORINGS[key].meaning, rate, solid=False)
 
 
 def _duel(summary: Summary, matchup: Matchup) -> Intervals:
-    rows = [IntervalRow(_BASES[matchup.basis], count(matchup.judged, "pair"), matchup.win_rate)]
+    pairs, leads = count(matchup.judged, "pair"), {"model": matchup.model_a}
+    rows = [IntervalRow(_BASES[matchup.basis], pairs, matchup.win_rate, leads=leads)]
     if matchup.style_controlled:
         rows.append(_scored("style_controlled", matchup.style_controlled))
     title = "Win rate of {} against {}".format(*sides(matchup))
@@ -105,7 +132,7 @@ def _matchups(summary: Summary, limit: int) -> Intervals:
         notes = [count(m.judged, "pair"), *[m.basis] * (m.basis in UNSOUND)]
         if style := m.style_controlled:
             notes.append(f"at equal style {point(style)} ({span(style)})")
-        return IntervalRow(label, ", ".join(notes), m.win_rate, m.winner is not None)
+        return IntervalRow(label, ", ".join(notes), m.win_rate, m.winner is not None, pairs_of(m))
 
     return Intervals(
         f"Win rates against {name(baseline)}" if baseline else "Matchups, clearest first",
@@ -122,9 +149,8 @@ def _ratings(summary: Summary, limit: int) -> Intervals:
 
     def row(r: Rating) -> IntervalRow:
         notes = [f"group {r.group}" * split, f"rank {ranks(r)}", r.extreme]
-        return IntervalRow(
-            name(r.model), ", ".join(filter(None, notes)), None if r.extreme else r.rating
-        )
+        note, rating = ", ".join(filter(None, notes)), None if r.extreme else r.rating
+        return IntervalRow(name(r.model), note, rating, leads={"model": r.model})
 
     apart = "Models of different groups never met, and cannot be compared. " * split
     explanation = f"With 95% intervals. {ELO} {apart}{position_note(summary)}"
@@ -138,12 +164,17 @@ def _strata(summary: Summary, limit: int) -> Iterator[Intervals]:
         return
     more = rest_note(len(summary.strata), limit, "strata")
     if len(summary.matchups) == 1:
-        worst = worst_first(summary)[:limit]
+        worst, model = worst_first(summary)[:limit], summary.matchups[0].model_a
         yield Intervals(
-            f"Win rate of {name(summary.matchups[0].model_a)} by stratum, worst first",
+            f"Win rate of {name(model)} by stratum, worst first",
             f"{STRATUM} {BY_CHANCE}",
             [
-                IntervalRow(name(s.stratum), count(s.pairs.judged, "pair"), lone_rate(s))
+                IntervalRow(
+                    name(s.stratum),
+                    count(s.pairs.judged, "pair"),
+                    lone_rate(s),
+                    leads={"model": model, "stratum": s.stratum},
+                )
                 for s in worst
             ],
             left_out=more,
@@ -154,7 +185,9 @@ def _strata(summary: Summary, limit: int) -> Iterator[Intervals]:
         "How often both orders agree. A hollow dot falls short of the "
         f"{round_percent(summary.min_consistency)} required, which is the dashed line.",
         [
-            IntervalRow(name(s.stratum), _habits(s), s.consistency, bool(s.valid))
+            IntervalRow(
+                name(s.stratum), _habits(s), s.consistency, bool(s.valid), {"stratum": s.stratum}
+            )
             for s in least[:limit]
         ],
         summary.min_consistency,
