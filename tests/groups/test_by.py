@@ -141,3 +141,14 @@ def test_each_criterion_has_its_groups_and_its_gate(run):
     summary = run(synthetic_pairs(9), criterion=criteria, stratum_margin=0.1).summary
     assert [len(part.by_group.groups) for part in summary.by_criterion] == [3, 3]
     assert [g.criterion for g in summary.gates if g.name == "stratum_margin"] == ["right", "brief"]
+
+
+def test_the_strata_go_by_their_own_columns_name_and_by_no_other(run, out):
+    rows = [
+        {"prompt": f"q{n}", "answer_a": "x", "answer_b": "y", "category": "ab"[n % 2]}
+        for n in range(8)
+    ]
+    run(rows)
+    assert swapjudge.load(out, by="Category").summary.by_group
+    with pytest.raises(swapjudge.SettingsError, match=r"no such column.*category"):
+        swapjudge.load(out, by="topic")

@@ -38,7 +38,12 @@ CASES = {
     "one name": ("run", [answers("x", model="m"), answers("y", model="m")], 0),
     "other ids": ("run", [answers("x"), answers("y", 2)], 0),
     "judge anew": ("run", [[PAIR | REPLIES]], 1),
-    "two judges": ("import", [[REPLIES | {"id": 1, "annotator": j} for j in "jk"]], 0, "k"),
+    "two judges in one order": (
+        "import",
+        [[{"id": 1, "reply_ab": "[[A]]", "annotator": j} for j in "jk"]],
+        0,
+        "k",
+    ),
     "two judges as one": ("import", [[REPLIES | {"id": j, "judge": j} for j in "jk"]], 1),
     "repeated index": ("import", [[REPLIES | {"idx": 1, "prompt": p} for p in "qr"]], 1),
     "repeated id": ("import", [[REPLIES | {"id": 1, "k": k} for k in "qr"]], 0, "k"),

@@ -51,16 +51,19 @@ def read_pairs(
     skip_unmatched: bool = False,
     note: Callable[[str], None],
     sides_by_name: Callable[[], None] = lambda: None,
+    stratum_columns: Callable[[list[str]], None] = lambda _: None,
 ) -> Iterator[Pair]:
     """The pairs in pair files, or those that answer files make.
 
     `sides_by_name` is called if only the order of their names makes one model A and another B.
+    `stratum_columns` is told what the input calls its strata.
     Bad input raises one `InputError` at the end, so use no pair before the last has come.
     """
     baseline = baseline and composed(baseline)
     with tempfile.TemporaryFile() as spool:
         reader = _PairReader(AnswerBuffer(spool), baseline, columns, labels, note)
         yield from reader.read_all(sources, questions, all_meet=baseline is None)
+        stratum_columns(sorted(reader.stratum_columns))
         if reader.buffer.answers:
             if baseline is None:
                 sides_by_name()
@@ -113,6 +116,7 @@ class _PairReader:
         self._note = note
         self._identities = Identities()
         self.first_source: dict[InputLayout, str] = {}
+        self.stratum_columns: set[str] = set()
         self._found_fields: set[str] = set()
         self._names = NameWatch(note)
         self._has_seen_blank = False
@@ -199,6 +203,8 @@ class _PairReader:
                 columns = row.columns
                 used |= {f: k for f, k in columns.key_of.items() if f in _FIELDS[layout](columns)}
                 self._found_fields.update(columns.key_of)
+                if "stratum" in columns.key_of:
+                    self.stratum_columns.add(str(columns.key_of["stratum"]))
             yield row
         roots = {steps_of(str(key))[0] for key in used.values()}
         others = head[0].columns.others(_FIELDS[layout](head[0].columns))

@@ -97,7 +97,7 @@ def _cost_rows(cost: Cost) -> Iterator[tuple[str, str]]:
         budget = "" if cost.budget_usd is None else f", of a budget of {dollars(cost.budget_usd)}"
         yield "billed", dollars(cost.usd) + budget
     elif cost.input_tokens:
-        yield "billed", "unknown, as the judge has no listed price; --price gives it one"
+        yield "billed", "unknown, as the model has no listed price; --price gives it one"
     if cost.unconfirmed_usd:
         most = dollars(cost.unconfirmed_usd)
         yield "unconfirmed", f"up to {most} more, for calls whose reply or bill never came"

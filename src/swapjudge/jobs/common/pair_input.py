@@ -95,8 +95,6 @@ def _checked_pairs(
     note: Callable[[str], None],
 ) -> Iterable[Pair]:
     manifest.keep(Sides())
-    named = settings.column.get("stratum")
-    manifest.keep(StratumColumns(stratum_columns=[named] if named else []))
 
     def sides_by_name() -> None:
         manifest.keep(Sides(sides_by_name=True))
@@ -111,6 +109,7 @@ def _checked_pairs(
         skip_unmatched=settings.skip_unmatched,
         note=note,
         sides_by_name=sides_by_name,
+        stratum_columns=lambda names: manifest.keep(StratumColumns(stratum_columns=names)),
     )
     return checked_answers(pairs, manifest, strip_thinking=settings.strip_thinking, note=note)
 

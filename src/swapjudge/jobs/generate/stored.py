@@ -3,11 +3,8 @@
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-import orjson
-
-from swapjudge.errors import SettingsError
 from swapjudge.store.folder import RunFolder
-from swapjudge.store.lines import write_lines
+from swapjudge.store.lines import read_lines, write_lines
 
 _FILE = "prompts.jsonl"
 
@@ -26,17 +23,7 @@ def write_prompts(folder: RunFolder, prompts: Iterable[StoredPrompt]) -> None:
 
 
 def stored_prompts(folder: RunFolder) -> list[StoredPrompt]:
-    try:
-        with (folder.inputs / _FILE).open("rb") as file:
-            prompts = [_prompt(orjson.loads(line)) for line in file]
-        if not prompts:
-            raise ValueError("it is empty")
-    except (FileNotFoundError, LookupError, TypeError, ValueError) as error:
-        raise SettingsError(
-            f"{folder.inputs / _FILE} cannot be read ({error}). Running the original command "
-            "restores the file, and repeats no call."
-        ) from None
-    return prompts
+    return read_lines(folder.inputs / _FILE, _prompt)
 
 
 def _line(prompt: StoredPrompt) -> dict[str, Any]:
