@@ -38,7 +38,7 @@ def reference():
     for command, parser in parsers.items():
         usage = " ".join(parser.format_usage().split()[1:])
         own = [flag for flag in flags_of(parser) if flag not in shared]
-        blocks += [f"## {command}", parser.description, f"```text\n{usage}\n```"]
+        blocks += [f"## {command}", COMMANDS[command].__doc__, f"```text\n{usage}\n```"]
         blocks.append(table(["argument", "meaning"], own))
     rows = [(*flag, ", ".join(names)) for flag, names in shared.items()]
     blocks += ["## Shared flags", table(["flag", "meaning", "commands"], rows)]

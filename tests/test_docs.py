@@ -13,6 +13,7 @@ from openai.types import ChatModel
 from openai.types.chat import completion_create_params
 
 from swapjudge.cli import main
+from swapjudge.cli.commands import COMMANDS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -48,6 +49,15 @@ def test_the_examples_run(page, checkout, provider):
             unfinished = {"--limit", "--no-wait"} & set(example)
             statuses = {3} if unfinished else {0, 4} if "--check" in example else {0}
             assert main(example) in statuses, shlex.join(example)
+
+
+def test_the_help_has_an_example_of_each_command_and_they_run(checkout, capsys):
+    with pytest.raises(SystemExit):
+        main(["--help"])
+    shown = re.findall(r"^ +swapjudge (.*)", capsys.readouterr().out, re.MULTILINE)
+    assert sorted(example.split()[0] for example in shown) == sorted(COMMANDS)
+    for example in shown:
+        assert main(shlex.split(example)) == 0, example
 
 
 def test_the_reference_is_the_command_lines_own():

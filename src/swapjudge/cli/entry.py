@@ -6,16 +6,11 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
-from importlib.metadata import version
 
 from swapjudge.cli.commands import COMMANDS
+from swapjudge.cli.overview import EXAMPLES, EXIT_STATUSES, KeepsLines, overview
 from swapjudge.cli.process import stop_signals_interrupt, usable_streams
 from swapjudge.errors import InputError, SwapjudgeError, inert
-
-_EXIT_STATUSES = (
-    "Exit status: 0 done; 2 bad input or settings; 3 pairs are pending, and the same command "
-    "resumes; 4 a --check gate failed; 130 interrupted."
-)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -32,7 +27,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _run_command(argv: Sequence[str]) -> int:
     if not argv or argv[0] not in COMMANDS:
-        _overview().parse_args(argv or ["--help"])
+        overview().parse_args(argv[:1] or ["--help"])
     from swapjudge.cli.output import Output
     from swapjudge.fields import validated
 
@@ -74,24 +69,11 @@ def parser_for(name: str) -> argparse.ArgumentParser:
 
     parser = argparse.ArgumentParser(
         prog=f"swapjudge {name}",
-        description=COMMANDS[name].__doc__,
-        epilog=_EXIT_STATUSES,
+        description=f"{COMMANDS[name].__doc__}\n\n  {EXAMPLES[name]}",
+        epilog=EXIT_STATUSES,
+        formatter_class=KeepsLines,
         argument_default=argparse.SUPPRESS,
         allow_abbrev=False,  # an abbreviation would break when a flag is added
     )
     add_command(parser, COMMANDS[name]())
-    return parser
-
-
-def _overview() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="swapjudge",
-        description="Pairwise LLM-as-a-judge evaluation that measures position bias and takes it "
-        "out. `swapjudge COMMAND --help` lists a command's flags.",
-        epilog=_EXIT_STATUSES,
-    )
-    parser.add_argument("--version", action="version", version=f"swapjudge {version('swapjudge')}")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name, load in COMMANDS.items():
-        commands.add_parser(name, help=load.__doc__)
     return parser
