@@ -9,6 +9,7 @@ from typing import Any
 from swapjudge.calls import Reply, Verdict
 from swapjudge.errors import SettingsError
 from swapjudge.judges.dialect import CHANGING_REPLIES
+from swapjudge.prompts.answers import CUT_OFF
 from swapjudge.store.folder import RunFolder
 from swapjudge.store.manifest import Manifest
 from swapjudge.store.records import JournalLine, reused_record
@@ -70,15 +71,25 @@ class ReusableReplies:
             for record, reply in run.index.lines_latest_first(key) if run.index else ():
                 if (judge := run.own_judge.get(record.get("judge", -1))) is None:
                     continue
-                verdict = self._ledger.judges[judge].prompt.read(reply, record.get("options", 2))
-                if verdict.problem and reply.finish in ("length", "prompt_cut"):
+                totals = self._ledger.judges[judge]
+                verdict = totals.prompt.read(reply, record.get("options", 2))
+                generates, cap = totals.judge.prompt.generates, totals.judge.max_tokens
+                if self._is_cut_short(record, reply, verdict, cap):
                     run.skipped["cut off"] += 1
+                elif generates and _is_longer(reply, record, cap):
+                    run.skipped["longer than --max-tokens"] += 1
                 elif verdict.problem and self._verdicts_only:
-                    run.skipped["without a verdict"] += 1
+                    run.skipped["without an answer" if generates else "without a verdict"] += 1
                 elif not self._is_asked_alike(judge, _parameters(run, record)):
                     run.skipped["sent with other parameters"] += 1
                 else:
                     yield run, record, reply, verdict
+
+    def _is_cut_short(self, record: JournalLine, reply: Reply, verdict: Verdict, cap: int) -> bool:
+        """A model's answer that was cut off will do, if this run would give it no more room."""
+        if verdict is CUT_OFF:
+            return self._verdicts_only or record.get("ceiling") != cap or "resend" in record
+        return bool(verdict.problem) and reply.finish in ("length", "prompt_cut")
 
     def _is_asked_alike(self, judge: int, theirs: JournalLine | None) -> bool:
         """What a server refused, such as a temperature, is in no key, and yet changes replies."""
@@ -91,6 +102,10 @@ class ReusableReplies:
             own.parameters == theirs.get("parameters")
             and CHANGING_REPLIES.isdisjoint({*own.concessions} ^ {*theirs.get("concessions", ())})
         )
+
+
+def _is_longer(reply: Reply, record: JournalLine, cap: int) -> bool:
+    return bool(reply.usage and min(reply.usage.output, record["max_tokens"]) > cap)
 
 
 def _parameters(run: OtherRun, reply: JournalLine) -> JournalLine | None:
