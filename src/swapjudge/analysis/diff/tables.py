@@ -11,7 +11,7 @@ from swapjudge.pairs import Side
 from swapjudge.report.document import Document, document_of
 from swapjudge.report.html.page import pictures_of
 from swapjudge.report.judge_table import kappa_in_words
-from swapjudge.report.tables import BRACKETS, Table, rest_note
+from swapjudge.report.tables import BRACKETS, Table, Where, rest_note
 from swapjudge.report.text import MISSING, count, dollars, name, percent, plain, rate
 from swapjudge.stats.estimates import ALPHA
 from swapjudge.stats.paired import Change
@@ -83,7 +83,7 @@ def _changes(diff: Diff) -> Table:
         + "Accuracy: verdicts that match the label. " * bool(diff.accuracy)
         + "Changes in rates are in points; a * marks one beyond chance."
     )
-    return Table("Changes", ("", *CHANGE_COLUMNS), rows, note=note)
+    return Table("Changes", ("", *CHANGE_COLUMNS), rows, note=note, deciding="change")
 
 
 def _win_rates(diff: Diff, limit: int) -> Table:
@@ -94,7 +94,12 @@ def _win_rates(diff: Diff, limit: int) -> Table:
     note = "Changes are in points; a * marks one beyond chance"
     note += ", by a test that grows stricter with the number of matchups" * (len(rates) > 1)
     note += f". {rest_note(len(rates), limit, 'matchups')}"
-    return Table("Win rates", ("model", "against", *CHANGE_COLUMNS), rows, 2, note)
+    header = ("model", "against", *CHANGE_COLUMNS)
+    return Table("Win rates", header, rows, 2, note, list(map(_pairs_of, shown)), "change")
+
+
+def _pairs_of(rate: WinRateChange) -> Where:
+    return {"model": rate.model_a, "against": rate.model_b}
 
 
 def _models(rate: WinRateChange) -> Iterator[str]:
@@ -120,7 +125,9 @@ def _strata(diff: Diff, limit: int) -> Table:
         f"strata; the smallest are left out. {rest_note(len(parts), limit, 'strata')}"
     )
     header = ("stratum", *models, "pairs", *CHANGE_COLUMNS)
-    return Table("Win rates by stratum, worst first", header, rows, 1 + len(models), note)
+    leads = [{**_pairs_of(whole), "stratum": part.stratum} for part, whole in parts[:limit]]
+    title = "Win rates by stratum, worst first"
+    return Table(title, header, rows, 1 + len(models), note, leads, "change")
 
 
 def _agreement(diff: Diff) -> Iterator[tuple[str, str]]:

@@ -101,22 +101,21 @@ def _next_step(prompts: PromptCounts, info: RunInfo, *, is_doubtful: bool) -> st
 
 @document_of.register
 def _of_best_of(summary: BestOfSummary, rows: int) -> Document:
-    on_page = "In report.html, A is a prompt's best answer and B its worst."
     tables = [
-        Table("Prompts", (), list(_prompt_rows(summary.prompts))),
-        Table("Pairs", (), list(_pair_rows(summary)), note=f"{BRACKETS} {on_page}"),
+        _prompts(summary.prompts),
+        Table("Pairs", (), list(_pair_rows(summary)), note=BRACKETS),
         _strata(summary, rows),
         Table("Answers", (), list(_answer_rows(summary))),
     ]
     return summary.document(summary.prompts.told("prompt"), tables)
 
 
-def _prompt_rows(prompts: PromptCounts) -> Iterator[tuple[str, str]]:
-    if prompts.judged:
-        yield "gave a pair", f"{prompts.pair:,}"
+def _prompts(prompts: PromptCounts) -> Table:
+    rows = {"pair": ("gave a pair", f"{prompts.pair:,}")} if prompts.judged else {}
     for key, meaning in _NO_PAIR.items():
         if number := getattr(prompts, key):
-            yield _LABELS.get(key, key), f"{number:,}: {meaning}"
+            rows[key] = _LABELS.get(key, key), f"{number:,}: {meaning}"
+    return Table("Prompts", (), list(rows.values()), leads=[{"outcome": key} for key in rows])
 
 
 def _pair_rows(summary: BestOfSummary) -> Iterator[tuple[str, str]]:
@@ -157,4 +156,6 @@ def _strata(summary: BestOfSummary, limit: int) -> Table:
         "gave a pair": [rate(s.pair_rate) for s in shown],
         "chosen is longer": [rate(s.chosen_longer) for s in shown],
     }
-    return Table.of("Strata, fewest pairs first", columns, rest_note(len(strata), limit, "strata"))
+    more, leads = rest_note(len(strata), limit, "strata"), [{"stratum": s.stratum} for s in shown]
+    title = "Strata, fewest pairs first"
+    return Table.of(title, columns, more, leads=leads, deciding="gave a pair")

@@ -125,8 +125,12 @@ def _told(accuracy: Accuracy) -> str:
 
 @document_of.register
 def _of_choices(summary: ChoicesSummary, rows: int) -> Document:
+    decisions = list(_decisions(summary))
+    leads = {"surviving": {"outcome": "changed"}, "accuracy": {"label": "wrong"}}
     tables = [
-        Table("Decisions", (), list(_decisions(summary)), note=BRACKETS),
+        Table(
+            "Decisions", (), decisions, note=BRACKETS, leads=[leads.get(d) for d, _ in decisions]
+        ),
         _positions(summary, max(rows, 26)),
         _strata(summary, rows),
     ]
@@ -162,6 +166,7 @@ def _positions(summary: ChoicesSummary, limit: int) -> Table:
         "A * marks a position that is favoured beyond chance."
         * any(place.favoured for place in shown),
         rest_note(len(summary.positions), limit, "positions"),
+        deciding="share of picks",
     )
 
 
@@ -175,4 +180,6 @@ def _strata(summary: ChoicesSummary, limit: int) -> Table:
         "surviving": [rate(s.consistency) for s in shown],
         "accuracy": [rate(s.accuracy.original if s.accuracy else None) for s in shown],
     }
-    return Table.of("Strata, worst first", columns, rest_note(len(summary.strata), limit, "strata"))
+    more = rest_note(len(summary.strata), limit, "strata")
+    leads = [{"stratum": s.stratum} for s in shown]
+    return Table.of("Strata, worst first", columns, more, leads=leads, deciding="surviving")

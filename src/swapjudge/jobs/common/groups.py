@@ -43,12 +43,15 @@ def groups_part(panel: Panel, settings: ReportSettings) -> Callable[[Summary], S
     return add
 
 
-def group_names(panel: Panel, settings: ReportSettings) -> list[str | None] | None:
-    """Each row's group under --by, as `by_group` names it. None if a row may be in several."""
+def group_names(panel: Panel, settings: ReportSettings) -> list[Names] | None:
+    """Each row's groups under --by, as `by_group` names them."""
     members = membership(panel, settings) if settings.by else None
-    if not members or members.kind == "lists":
+    if not members:
         return None
-    return [members.names[code] for code in members.group.tolist()]
+    found: list[Names] = [()] * len(panel.evidence)
+    for row, code in zip(members.rows.tolist(), members.group.tolist(), strict=True):
+        found[row] += (members.names[code],)
+    return found
 
 
 def check_groups(stored: StoredRun, table: PairTable, settings: ReportSettings) -> None:

@@ -135,8 +135,24 @@ def _of_probe(summary: ProbeSummary, rows: int) -> Document:
     legend = f"A tie counts as half a win. {BRACKETS} A * marks a bias that is beyond chance."
     less = "The last column takes off the rate on identical answers, in points." * summary.show_all
     tables = [
-        Table.of("Which answer the judge prefers", preference, kinds, legend, names=2),
-        Table.of("Which position it prefers", position, "50% is fair.", legend * (not liked), less),
+        Table.of(
+            "Which answer the judge prefers",
+            preference,
+            kinds,
+            legend,
+            names=2,
+            leads=[{"stratum": k.title} for k in liked],
+            deciding="A's win rate",
+        ),
+        Table.of(
+            "Which position it prefers",
+            position,
+            "50% is fair.",
+            legend * (not liked),
+            less,
+            leads=[{"stratum": k.title} for k in placed],
+            deciding="first answer's win rate",
+        ),
     ]
     return summary.document(summary.pairs.told("pair"), tables)
 

@@ -4,7 +4,7 @@ from swapjudge.report.groups.summary import Group, Grouping
 from swapjudge.report.groups.words import column_name, noun, who
 from swapjudge.report.rate_tables import sides
 from swapjudge.report.summary import UNSOUND, Summary
-from swapjudge.report.tables import Table, rest_note
+from swapjudge.report.tables import Table, Where, rest_note
 from swapjudge.report.text import MISSING, name, percent, point, span
 from swapjudge.stats.estimates import MIN_PROMPTS
 
@@ -62,7 +62,16 @@ def _table(title: str, groups: list[Group], found: Grouping, summary: Summary, l
         _KINDS.get(found.kind, ""),
         rest_note(len(groups), limit, "rows"),
     ]
-    return Table.of(title, labels | figures, *notes, names=len(labels))
+    leads = [_pairs_of(group, found) for group in shown]
+    columns = labels | figures
+    return Table.of(title, columns, *notes, names=len(labels), leads=leads, deciding="win rate")
+
+
+def _pairs_of(group: Group, found: Grouping) -> Where:
+    where = {"group" if found.column else "stratum": group.group}
+    if group.model_a and group.model_b:
+        return where | {"model": group.model_a, "against": group.model_b}
+    return where
 
 
 def _shown(groups: list[Group], limit: int) -> list[Group]:

@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 
-from swapjudge.report.panel.summary import Figure, JudgeComparison
+from swapjudge.report.panel.summary import Difference, Figure, JudgeComparison
+from swapjudge.report.rate_tables import pairs_of
 from swapjudge.report.summary import Matchup, Summary
-from swapjudge.report.tables import BRACKETS, Table, rest_note
+from swapjudge.report.tables import BRACKETS, Table, Where, rest_note
 from swapjudge.report.text import MISSING, dollars, name, p_value, point, rate, span
 from swapjudge.stats.estimates import ALPHA, Estimate
 
@@ -29,7 +30,8 @@ def panel_tables(summary: Summary, rows: int) -> list[Table]:
 
 def titled(table: Table, part: Summary) -> Table:
     """For one of several criteria."""
-    return replace(table, title=f"{name(part.criterion)}: {table.title}")
+    title = f"{name(part.criterion)}: {table.title}"
+    return replace(table.within({"criterion": part.criterion}), title=title)
 
 
 def _judges(summary: Summary, compared: JudgeComparison) -> Table:
@@ -55,7 +57,9 @@ def _judges(summary: Summary, compared: JudgeComparison) -> Table:
         whose = f"The win rate is that of {name(matchup.model_a)}. {BRACKETS}"
     votes = "A judge votes for the answer that both its orders name, and the most votes win."
     votes += " A majority leaves fewer ties, so its win rates may lie further from 50%."
-    return Table.of("Judges", columns, votes, whose)
+    leads = [{"judge": member.judge} for member in members]
+    deciding = "accuracy" if summary.labels else "consistency"
+    return Table.of("Judges", columns, votes, whose, leads=leads, deciding=deciding)
 
 
 def _rate_in(voice: Summary, matchup: Matchup) -> Estimate | None:
@@ -80,7 +84,8 @@ def _matchups(summary: Summary, rows: int) -> Table:
         for m in shown
     ]
     note = rest_note(len(summary.matchups), rows, "matchups")
-    return Table("Win rates by judge", header, cells, 2, note)
+    leads = list(map(pairs_of, shown))
+    return Table("Win rates by judge", header, cells, 2, note, leads, "majority")
 
 
 def _differences(compared: JudgeComparison, rows: int) -> Table:
@@ -97,7 +102,16 @@ def _differences(compared: JudgeComparison, rows: int) -> Table:
     }
     note = "Only those that chance cannot explain, allowing for the number of judges."
     more = rest_note(len(clear), rows, "differences")
-    return Table.of("Differences between judges", columns, note, more, names=3)
+    title, leads = "Differences between judges", list(map(_behind, shown))
+    return Table.of(title, columns, note, more, names=3, leads=leads, deciding="points")
+
+
+def _behind(difference: Difference) -> Where:
+    leads: dict[Figure, Where] = {
+        "accuracy": {"judge": difference.lower, "label": "wrong"},
+        "consistency": {"judge": difference.lower, "outcome": "split"},
+    }
+    return leads.get(difference.figure, {"judge": difference.higher, "differs": difference.lower})
 
 
 def _agreement(compared: JudgeComparison, rows: int) -> Table:
@@ -110,7 +124,9 @@ def _agreement(compared: JudgeComparison, rows: int) -> Table:
     }
     note = "Orders that disagree count as a tie. A kappa of 0 is chance, and 1 is perfect."
     more = rest_note(len(compared.agreement), rows, "rows")
-    return Table.of("Agreement between judges", columns, note, more, names=2)
+    title = "Agreement between judges"
+    leads = [{"judge": each.judges[0], "differs": each.judges[1]} for each in shown]
+    return Table.of(title, columns, note, more, names=2, leads=leads, deciding="same winner")
 
 
 def criteria_table(summary: Summary, rows: int) -> Table:
@@ -126,4 +142,6 @@ def criteria_table(summary: Summary, rows: int) -> Table:
     }
     more = rest_note(sum(len(part.matchups) for part in summary.by_criterion), len(shown), "rows")
     note = "Each criterion is tested by itself, and they are not added up."
-    return Table.of("Criteria", columns, note, BRACKETS, more, names=3)
+    leads = [{**pairs_of(m), "criterion": part.criterion} for part, m in shown]
+    notes = note, BRACKETS, more
+    return Table.of("Criteria", columns, *notes, names=3, leads=leads, deciding="win rate")

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from swapjudge.report.judge_table import kappa_in_words
 from swapjudge.report.people.summary import People
 from swapjudge.report.people.words import judge_noun, lapsed
+from swapjudge.report.rate_tables import pairs_of
 from swapjudge.report.summary import Summary
 from swapjudge.report.tables import Table, rest_note
 from swapjudge.report.text import count, name, names, rate
@@ -17,7 +18,9 @@ def people_tables(summary: Summary, rows: int) -> list[Table]:
         return []
     figures = [*_counts(summary, people), *_figures(summary, people)]
     note = _JOINT * (people.agreement is not None)
-    tables = [Table("Labels from people", (), figures, note=note)]
+    by_label = {"labelled": {"label": "any"}, f"{judge_noun(summary)}'s kappa": {"label": "wrong"}}
+    leads = [by_label.get(figure) for figure, _ in figures]
+    tables = [Table("Labels from people", (), figures, note=note, leads=leads)]
     if people.agreement_by_judge:
         tables.append(_judges(people))
     if len(people.persons) > 1:
@@ -57,7 +60,8 @@ def _judges(people: People) -> Table:
         "with a person": [rate(found.judge_with_people) for found in each.values()],
         "two people": [rate(found.between_people) for found in each.values()],
     }
-    return Table.of("Agreement of each judge", columns)
+    leads = [{"judge": judge, "label": "wrong"} for judge in each]
+    return Table.of("Agreement of each judge", columns, leads=leads, deciding="with a person")
 
 
 def _persons(summary: Summary, people: People, rows: int) -> Table:
@@ -83,4 +87,5 @@ def _corrected(summary: Summary, people: People, rows: int) -> Table:
     }
     proviso = "" if people.fair else "They hold if the labelled pairs are a fair sample."
     rest = rest_note(len(found), rows, "matchups")
-    return Table.of("Win rates corrected by the labels", columns, proviso, rest, names=2)
+    title, leads = "Win rates corrected by the labels", list(map(pairs_of, found[:rows]))
+    return Table.of(title, columns, proviso, rest, names=2, leads=leads, deciding="corrected")

@@ -13,7 +13,7 @@ from swapjudge.report.judge_table import judge_details, judge_table
 from swapjudge.report.rate_tables import ratings_table
 from swapjudge.report.sentences import not_judged
 from swapjudge.report.strata import STRATUM
-from swapjudge.report.tables import Table, rest_note, run_table
+from swapjudge.report.tables import Table, Where, rest_note, run_table
 from swapjudge.report.text import MISSING, count, name, plain
 from swapjudge.stats.estimates import MIN_PROMPTS
 from swapjudge.stats.ratings import Rating
@@ -111,6 +111,7 @@ def _by_stratum(summary: RankSummary, limit: int) -> Table:
         ["model", *(plain(name(stratum.stratum), _STRATUM_NAME) for stratum in strata)],
         list(zip(map(name, models), *columns, strict=True)),
         note=" ".join(filter(None, notes)),
+        leads=[{"model": model} for model in models],
     )
 
 
@@ -126,6 +127,10 @@ def _gap_columns(gaps: list[Gap]) -> dict[str, list[str]]:
         "lead": [f"{gap.lead.value:.0f}" for gap in gaps],
         "95% interval": [f"{round(gap.lead.low)} to {round(gap.lead.high)}" for gap in gaps],
     }
+
+
+def _meetings(gap: Gap) -> Where:
+    return {"model": gap.ahead, "against": gap.behind}
 
 
 def _close_calls(summary: RankSummary) -> Table:
@@ -147,6 +152,8 @@ def _close_calls(summary: RankSummary) -> Table:
         rest_note(len(near), len(shown), "of them"),
         f"Too close to tell apart at any such cost: {count(far, 'more gap')}." * bool(far),
         names=2,
+        leads=list(map(_meetings, shown)),
+        deciding="calls needed",
     )
 
 
@@ -154,7 +161,8 @@ def _leads(summary: RankSummary, limit: int) -> Table:
     gaps = neighbours(summary)
     note = "In Elo points. Each interval holds alone; summary.json compares every two models."
     more = rest_note(len(gaps), limit, "gaps")
-    return Table.of("Each model's lead", _gap_columns(gaps[:limit]), note, more, names=2)
+    columns, leads = _gap_columns(gaps[:limit]), list(map(_meetings, gaps[:limit]))
+    return Table.of("Each model's lead", columns, note, more, names=2, leads=leads, deciding="lead")
 
 
 def _run(summary: RankSummary) -> Table:
