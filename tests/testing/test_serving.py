@@ -17,6 +17,12 @@ async def until(condition):
             await asyncio.sleep(0.005)
 
 
+async def test_a_scripted_reply_may_hold_half_a_surrogate_pair(provider, post):
+    provider.script = lambda request: "Cut \ud83d [[A]]"
+    async with post() as response:
+        assert (await response.json())["choices"][0]["message"]["content"] == "Cut \ud83d [[A]]"
+
+
 async def test_a_script_plays_each_attempt(provider, post):
     play = [Fault.ERROR_IN_200, Fault.EMPTY_CHOICES, Response(418, "tea", {"x-pot": "1"}), "A poem"]
     provider.script = lambda request: play[request.attempt - 1]

@@ -8,10 +8,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
-import orjson
-
 from swapjudge.testing.dialect import Dialect
-from swapjudge.testing.exchange import Json, Refused, Response
+from swapjudge.testing.exchange import Json, Refused, Response, as_json
 from swapjudge.testing.service import Service
 from swapjudge.testing.wire import Route
 
@@ -52,7 +50,7 @@ class Batch:
 
     def as_jsonl(self, lines: list[Json]) -> bytes:
         random.Random(self.id).shuffle(lines)
-        return b"".join(orjson.dumps(line) + b"\n" for line in lines)
+        return b"".join(as_json(line) + b"\n" for line in lines)
 
 
 class Batches:

@@ -5,7 +5,7 @@ import time
 from collections import Counter
 from dataclasses import dataclass
 
-from swapjudge.testing.exchange import Request, Tokens, digest_of
+from swapjudge.testing.exchange import Request, Tokens, as_bytes, digest_of
 from swapjudge.testing.settings import Settings
 
 _CACHE_READ_RATE = 0.1
@@ -47,7 +47,7 @@ class Bill:
         self.times_billed: Counter[str] = Counter()
 
     def tokens_in(self, text: str) -> int:
-        return math.ceil(len(text.encode()) / self._settings.bytes_per_token)
+        return math.ceil(len(as_bytes(text)) / self._settings.bytes_per_token)
 
     def input_tokens(self, request: Request) -> int:
         return sum(self.tokens_in(part.text) for part in request._parts)

@@ -1,6 +1,7 @@
 """What passes between a client, the provider and a test's script."""
 
 import hashlib
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum
@@ -58,8 +59,20 @@ class Response:
 
     def encoded(self) -> bytes:
         if isinstance(self.body, str):
-            return self.body.encode()
-        return self.body if isinstance(self.body, bytes) else orjson.dumps(self.body)
+            return as_bytes(self.body)
+        return self.body if isinstance(self.body, bytes) else as_json(self.body)
+
+
+def as_bytes(text: str) -> bytes:
+    """A script may give half of a surrogate pair, as real servers sometimes do."""
+    return text.encode(errors="surrogatepass")
+
+
+def as_json(value: object) -> bytes:
+    try:
+        return orjson.dumps(value)
+    except orjson.JSONEncodeError:  # a lone surrogate, which JSON can hold only escaped
+        return json.dumps(value).encode()
 
 
 class Part(NamedTuple):

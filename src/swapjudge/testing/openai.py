@@ -14,6 +14,7 @@ from swapjudge.testing.exchange import (
     Response,
     Tokens,
     Wording,
+    as_bytes,
 )
 from swapjudge.testing.limits import Level
 from swapjudge.testing.settings import Settings
@@ -171,7 +172,7 @@ def _logprobs(wording: Wording, body: Json) -> Json | None:
 
     def entry(token: str, probability: float) -> Json:
         logprob = math.log(probability) if probability else _NEGLIGIBLE
-        return {"token": token, "logprob": logprob, "bytes": list(token.encode())}
+        return {"token": token, "logprob": logprob, "bytes": list(as_bytes(token))}
 
     content = []
     for choices in ({wording.before: 1.0}, wording.probabilities, {wording.after: 1.0}):

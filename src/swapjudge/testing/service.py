@@ -18,6 +18,7 @@ from swapjudge.testing.exchange import (
     Response,
     Tokens,
     Wording,
+    as_bytes,
     draw,
 )
 from swapjudge.testing.limits import Limits
@@ -154,7 +155,7 @@ class Service:
         if request._cap is not None and output > request._cap:
             output, reasoning = request._cap, min(reasoning, request._cap)
             room = int((output - reasoning) * settings.bytes_per_token)
-            wording = Wording(wording.text.encode()[:room].decode(errors="ignore"))
+            wording = Wording(as_bytes(wording.text)[:room].decode(errors="ignore"))
             ending = "length" if ending == "stop" else ending
         read, written = self.bill.use_cache(request, delay)
         tokens = Tokens(self.bill.input_tokens(request), read, written, output, reasoning)
