@@ -16,6 +16,7 @@ from labels.labelling import (
 from support import read_rows
 
 import swapjudge
+from swapjudge.cli import main
 from swapjudge.errors import InputError, SettingsError
 
 
@@ -187,3 +188,45 @@ def test_an_import_of_several_judges_takes_labels_and_keeps_them(page, out):
     found = {one.judge: one.labels.accuracy.value for one in summary.by_judge}
     assert found == {"right": 1, "partial": pytest.approx(share)}
     assert summary.people.fair
+
+
+def test_every_file_after_the_flag_is_stored(judge, page, out):
+    judge(pairs(20))
+    drawn = page(20)
+    files = [str(saved(drawn, f"person {n}")) for n in (1, 2, 3)]
+    assert main(["report", str(out), "--labels", *files]) == 0
+    assert len(swapjudge.load(out).summary.people.persons) == 3
+
+
+def test_another_run_takes_the_labels_from_the_folder(judge, page, out, tmp_path):
+    rows, other, sheet = pairs(30), tmp_path / "other", tmp_path / "sheet.csv"
+    judge(rows)
+    sheet.write_text("id,label\npair-0,tie\npair-1,tie\n")
+    wanted = labels_of(swapjudge.load(out, labels=[saved(page(12)), sheet]))
+    rows[0]["answer_a"] += " Changed."
+    judge(rows, out=other)
+    del wanted["pair-0"]
+    for _ in range(2):
+        assert labels_of(swapjudge.load(other, labels=out)) == wanted
+    assert read_rows(other / "labels/stored.jsonl") == read_rows(out / "labels/stored.jsonl")
+
+
+def test_accuracy_says_how_many_labels_are_ties_only_because_people_differ(judge, page, out):
+    judge(pairs(20))
+    drawn = page(20)
+
+    def other(pair):
+        return wrongly(pair) if number(pair["prompt"]) < 7 else rightly(pair)
+
+    files = [saved(drawn), saved(drawn, "person 2", other)]
+    said = " ".join(swapjudge.load(out, labels=files).summary.sentences)
+    assert "People are split on 7 of them" in said
+    said = " ".join(swapjudge.load(out, labels=saved(drawn, "person 3")).summary.sentences)
+    assert "split" not in said
+
+
+def test_one_person_in_two_spellings_cannot_give_two_labels_in_a_sheet(judge, out, tmp_path):
+    judge(pairs(3))
+    (sheet := tmp_path / "sheet.csv").write_text("id,label,person\npair-1,a,QA\npair-1,b,qa\n")
+    with pytest.raises(InputError, match="another label on line 2"):
+        swapjudge.load(out, labels=sheet)

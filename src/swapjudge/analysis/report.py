@@ -33,15 +33,19 @@ class ReportCommand(ReportSettings):
     )
     labels: Paths = setting(
         [],
-        "Keep these labels in the run folder: a file saved from `swapjudge label`, or a "
-        "spreadsheet of ids and labels. Repeat it for each person.",
+        "Keep these labels in the run folder: a file saved from `swapjudge label`, a spreadsheet "
+        "of ids and labels, or another run that has labels. Repeat it for each person.",
         "FILE",
     )
 
 
 def report_runs(paths: Sequence[PathLike], settings: ReportCommand) -> Result[Any] | Trend:
     # A pattern such as runs/* also finds the page that was written there the night before.
-    paths = [path for path in paths if not Path(path).is_file()] or paths
+    folders = [path for path in paths if not Path(path).is_file()] or paths
+    if settings.labels:  # `--labels labels-*.json` gives the flag only the first file
+        more = [Path(path) for path in paths if path not in folders]
+        settings = settings.model_copy(update={"labels": [*settings.labels, *more]})
+    paths = folders
     if len(paths) == 1:
         return report_one(paths[0], settings)
     given = settings.model_dump(include=settings.model_fields_set)

@@ -13,7 +13,7 @@ from swapjudge.report.text import count, names
 from swapjudge.runner.progress import Progress
 from swapjudge.store.folder import RunFolder
 from swapjudge.store.label_keys import votes_on
-from swapjudge.store.labels import StoredLabel, changing_labels
+from swapjudge.store.labels import StoredLabel, changing_labels, read_labels
 from swapjudge.store.table import PairTable
 
 _Stored = dict[tuple[str, str], StoredLabel]
@@ -27,7 +27,10 @@ def store_labels(folder: PathLike, files: Sequence[Path]) -> None:
     with open_panel(folder) as panel:
         given = _read(files, whole_input(panel), note)
     with changing_labels(RunFolder(folder)) as stored:
-        notes = [f"{path}: {_merge(labels, stored)}" for path, labels in given.items()]
+        notes = [
+            f"{path}: {_merge(labels, stored, were_stored=path.is_dir())}"
+            for path, labels in given.items()
+        ]
     for line in notes:
         note(printable(line))
 
@@ -41,14 +44,15 @@ def _read(
     for path in dict.fromkeys(file.expanduser() for file in files):
         faults = problems.count
         try:
-            labels, person = saved_labels(path), None
+            labels = read_labels(RunFolder(path)) if path.is_dir() else saved_labels(path)
         except (FileError, OSError) as error:
             problems.add(str(path), getattr(error, "strerror", None) or error)
             continue
+        person = None
         if labels is None:
             labels, person = sheets.read(path)
         elif labels and not votes_on(table, labels).by_row:
-            cause = "Its page was made from another run, or the texts have changed since"
+            cause = "They were given on other pairs, or the texts have changed since"
             problems.add(str(path), f"none of its labels is for a pair of this run. {cause}")
         if not labels and problems.count == faults:
             problems.add(str(path), "holds no label")
@@ -62,11 +66,14 @@ def _read(
     return given
 
 
-def _merge(labels: list[StoredLabel], stored: _Stored) -> str:
-    """A person's newer label takes the place of their older one. Returns what happened."""
+def _merge(labels: list[StoredLabel], stored: _Stored, *, were_stored: bool) -> str:
+    """A person's newer label takes the place of their older one. Returns what happened.
+
+    Labels that `were_stored` in another run are tied to their texts, even those from a sheet.
+    """
     spelling = {fold(person): person for person, _ in stored}
     people = {spelling.setdefault(fold(label.person), label.person) for label in labels}
-    sheet = labels[0].sheet
+    sheet = None if were_stored else labels[0].sheet
     same = {old.person for old in stored.values() if sheet and old.sheet == sheet}
     if same and not same & people:
         return (
@@ -80,7 +87,7 @@ def _merge(labels: list[StoredLabel], stored: _Stored) -> str:
         person = spelling[fold(label.person)]
         old = stored.get((person, label.texts))
         # A sheet holds no texts, so an unchanged row is still about those that it was first for.
-        if not old and label.rows and all((person, row) in known_rows for row in label.rows):
+        if sheet and not old and all((person, row) in known_rows for row in label.rows):
             counts[_LAPSED] += 1
         elif old and label.rows and label.rows == old.rows:
             continue

@@ -46,6 +46,7 @@ class SheetReader:
 
     def __init__(self, table: PairTable, problems: Problems, note: Callable[[str], None]) -> None:
         self._table, self._problems, self._note = table, problems, note
+        self._spelling: dict[str, str] = {}
 
     @cached_property
     def _rows_of_id(self) -> dict[str, list[int]]:
@@ -56,6 +57,7 @@ class SheetReader:
 
     def read(self, path: Path) -> Sheet:
         entries: dict[tuple[str, int], _Entry] = {}
+        self._spelling = {}
         resolve = Resolver(_NAMES, {}).resolve
         for row in read_rows(path, _NAMES, self._problems, note=self._note):
             try:
@@ -100,7 +102,8 @@ class SheetReader:
         side = None if fold(label) == SKIP else self._side(row, label, pair, is_turned)
         written = content_id([name, *(fold(cell or "") for cell in (a, b, label))])
         entry = _Entry(choice_of(self._table, pair, side), row.place, written)
-        first = entries.setdefault((row.get("person", as_name) or "", pair), entry)
+        person = row.get("person", as_name) or ""
+        first = entries.setdefault((self._spelling.setdefault(fold(person), person), pair), entry)
         if first.choice != entry.choice:
             raise RowError(
                 f"id {quoted(name)} has another label on {first.place.unit} {first.place.number}. "

@@ -61,11 +61,18 @@ def with_people(
         agreement_by_judge={name: found for name, found in each.items() if found},
     )
     people = people.model_copy(update={"fair": _is_fair(people, summary)})
+    split = sum(_is_split(seen[row]) for row in labelled)
     words = {
-        "sentences": people_sentences(summary, people),
+        "sentences": people_sentences(summary, people, split),
         "warnings": [*summary.warnings, *warnings, *people_warnings(summary, people)],
     }
     return summary.model_copy(update={"people": people, **words})
+
+
+def _is_split(votes: Mapping[str, Vote]) -> bool:
+    sides = Counter(vote.side for vote in votes.values() if vote.side)
+    counts = sorted(sides.values(), reverse=True)
+    return len(counts) > 1 and counts[0] == counts[1]
 
 
 def _is_fair(people: People, summary: Summary) -> bool:

@@ -17,12 +17,19 @@ def many_skipped(people: People) -> bool:
     return people.skipped > _MOST_SKIPPED * (people.skipped + people.labelled)
 
 
-def people_sentences(summary: Summary, people: People) -> list[str]:
-    """All of the summary's, with those on people's labels in place of the one on the input's."""
+def people_sentences(summary: Summary, people: People, split: int) -> list[str]:
+    """All of the summary's, with those on people's labels in place of the one on the input's.
+
+    `split` counts the labels that are a tie only because people differ.
+    """
     if not people.labelled:
         return summary.sentences
     kept = [line for line in summary.sentences if line != by_labels(summary)]
-    own = [_accuracy(summary), _agreement(summary, people.agreement), _corrected(summary, people)]
+    own = [
+        _accuracy(summary, split),
+        _agreement(summary, people.agreement),
+        _corrected(summary, people),
+    ]
     advice = [_advice(line, people) for line in kept if line.startswith(NEXT)]
     return [*(line for line in kept if not line.startswith(NEXT)), *filter(None, own), *advice]
 
@@ -43,14 +50,17 @@ def _falls_short(found: Agreement | None) -> bool:
     return found is not None and found.p < ALPHA and found.difference.value < 0
 
 
-def _accuracy(summary: Summary) -> str | None:
+def _accuracy(summary: Summary, split: int) -> str | None:
     labels = summary.labels
     if not (labels and labels.accuracy) or labels.confounded:
         return None
     return (
         f"On {count(labels.labelled, 'labelled pair')}, {rate_in_full(labels.accuracy)} of the "
         f"{judge_noun(summary)}'s verdicts match the label."
-    )
+    ) + (
+        f" People are split on {split:,} of them, so the label there is a tie, which a verdict "
+        "for either answer misses."
+    ) * bool(split)
 
 
 def _agreement(summary: Summary, found: Agreement | None) -> str | None:
