@@ -52,6 +52,8 @@ def _inherit(
     if not holds_paid_calls(folder):
         return
     if differences := _differences(manifest, stored, partners, settings):
+        if may_add and all(stored.judges[n].differences(judge) for n, judge in partners.items()):
+            refuse_unknown_servers(folder, stored.judges, manifest.judges)
         raise asked_otherwise(folder, differences)
     for number, judge in partners.items():
         judge.fingerprint = stored.judges[number].fingerprint
@@ -69,6 +71,25 @@ def asked_otherwise(folder: RunFolder, differences: Iterable[str]) -> SettingsEr
         f"{folder.path} holds calls that were asked for otherwise. What differs: "
         f"{'; '.join(differences)}. Restore that to resume, or choose another --out."
     )
+
+
+def are_twins(one: JudgeRecord, other: JudgeRecord) -> bool:
+    """Whether they differ at most in their server."""
+    return one.name == other.name and not one.with_alias("").differences(other.with_alias(""))
+
+
+def refuse_unknown_servers(
+    folder: RunFolder, left_out: Sequence[JudgeRecord], added: Sequence[JudgeRecord]
+) -> None:
+    """A guess would pay for a judge again, or give it the replies of another."""
+    for new in added:
+        if aliases := {old.alias or old.name for old in left_out if are_twins(old, new)}:
+            lines = " or ".join(f'name = "{alias}"' for alias in sorted(aliases))
+            raise SettingsError(
+                f"{folder.path} holds replies of {new.name}, and cannot tell which server gave "
+                f"them. Write {lines} in the [[judges]] table of the judge that did, or choose "
+                "another --out."
+            )
 
 
 def _partners(

@@ -1,8 +1,7 @@
 """`swapjudge run`: judge every pair."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import cached_property
 from itertools import groupby
 from typing import Self
@@ -16,19 +15,19 @@ from swapjudge.errors import SettingsError
 from swapjudge.evidence import Evidence
 from swapjudge.flows import Answers, Ask, Flow, one_round
 from swapjudge.inputs.rows import Source
-from swapjudge.jobs.common.answer_faults import AnswerWarnings
 from swapjudge.jobs.common.browse import browser_of_panels
-from swapjudge.jobs.common.groups import check_groups, groups_part
-from swapjudge.jobs.common.pair_input import read_input, refuse_gates_on_arbitrary_sides
-from swapjudge.jobs.common.pair_items import PairItems, problems_of, result_of, with_markup
+from swapjudge.jobs.common.groups import check_groups
+from swapjudge.jobs.common.pair_input import read_input
+from swapjudge.jobs.common.pair_items import PairItems, result_of
 from swapjudge.jobs.common.pair_job import AGREEING, DISAGREEING, PairJob, PairResults
 from swapjudge.jobs.common.panel import Member, Panel
-from swapjudge.jobs.common.people import adopt_labels, people_part
+from swapjudge.jobs.common.people import adopt_labels
 from swapjudge.jobs.common.schedule import assign_orders
 from swapjudge.jobs.compare.consistency_watch import ConsistencyWatch
+from swapjudge.jobs.compare.findings import summarizer_of
 from swapjudge.jobs.compare.looks import StopRule
-from swapjudge.jobs.compare.panel.findings import PanelFindings
 from swapjudge.jobs.compare.panel.lines import joint_line, verdicts_in
+from swapjudge.jobs.compare.panel.servers import Served, tell_servers_apart
 from swapjudge.jobs.compare.panel.setup import set_up_panel
 from swapjudge.jobs.compare.panel.voters import Voters, adopt_voters, title_of
 from swapjudge.jobs.compare.sample import Sample
@@ -36,13 +35,10 @@ from swapjudge.jobs.compare.saved_calibration import adopt_calibration
 from swapjudge.jobs.compare.settings import RunSettings
 from swapjudge.jobs.compare.until_clear import LookByLook
 from swapjudge.report.early_stop import Stopping
-from swapjudge.report.settings import ReportSettings
-from swapjudge.report.summarize import summarize
-from swapjudge.report.summary import Calibration, RunInfo, Summary
+from swapjudge.report.summary import Summary
 from swapjudge.report.text import count, percent
 from swapjudge.runner.job import Findings, Outlook, ResultLine
 from swapjudge.runner.progress import Progress
-from swapjudge.runner.run_info import run_info
 from swapjudge.runner.session import Session
 from swapjudge.setup.judge import Setup
 from swapjudge.stats.majority import majority
@@ -84,8 +80,11 @@ class CompareJob(PairJob[Summary]):
 
     @classmethod
     def judges(cls, settings: RunSettings) -> list[Setup]:
-        is_plain = not (settings.judges or settings.criterion)
-        return super().judges(settings) if is_plain else set_up_panel(settings)
+        if settings.judges or settings.criterion:
+            return set_up_panel(settings)
+        judge = Served(None, super().judges(settings), settings.base_url)
+        tell_servers_apart([judge], settings)
+        return judge.setups
 
     @classmethod
     def from_input(cls, session: Session, sources: Sequence[Source], settings: RunSettings) -> Self:
@@ -221,45 +220,10 @@ class CompareJob(PairJob[Summary]):
         return Stop("inconsistent", reason)
 
     def findings(self) -> Findings[Summary]:
-        manifest, sample = self.stored.manifest, self._sample
-        refuse_gates_on_arbitrary_sides(manifest)
-        saved = adopt_calibration(manifest)
-        settings = ReportSettings.model_validate(manifest.report)
-        problems = problems_of(self.pairs, self._figures[0])
-        info = run_info(self.stored, problems, self.pairs.judge, knows_prompt=self.knows_prompt)
-        faults = manifest.state(AnswerWarnings).answer_warnings
-        if sample:
-            sample.refuse_gates_on_missing_matchups(settings)
-        info = replace(
-            info, warnings=[*info.warnings, *faults, *(sample.warnings() if sample else ())]
+        summarizer = summarizer_of(
+            self.panels, self._sample, self._figures[1], knows_prompt=self.knows_prompt
         )
-        drawn = sample.drawn_from if sample else None
-        if self.lanes and saved:
-            raise SettingsError("--calibration takes one judge and one criterion.")
-        if self.lanes:
-            summarizer = PanelFindings(self.panels, info, settings, drawn).summarizer()
-        else:
-            summarizer = self._summarizer(info, settings, saved, drawn)
         return Findings(summarizer, self.has_result, browser_of_panels(self.panels))
-
-    def _summarizer(
-        self, info: RunInfo, settings: ReportSettings, saved: Calibration | None, drawn: int | None
-    ) -> Callable[[], Summary]:
-        (panel,), stopping = self.panels, self._figures[1]
-        evidence, criterion = panel.evidence, panel.criterion
-        if settings.style_control:
-            evidence = with_markup(evidence, self.pairs)
-        people, groups = people_part(panel), groups_part(panel, settings)
-
-        def summary() -> Summary:
-            plain = summarize(
-                evidence, info, settings, saved, stopping=stopping, sampled_from=drawn
-            )
-            found = groups(people(plain))
-            named = [found.model_copy(update={"criterion": criterion})] if criterion else []
-            return found.model_copy(update={"by_criterion": named})
-
-        return summary
 
 
 def _check(settings: RunSettings) -> None:

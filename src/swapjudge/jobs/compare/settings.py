@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, field_validator
 
 from swapjudge.errors import SettingsError
 from swapjudge.fields import Positive, Settings, setting
 from swapjudge.jobs.common.pair_input import InputSettings
+from swapjudge.judges.providers import PROVIDERS
 from swapjudge.setup.settings import JobSettings
 from swapjudge.swap import Order
 
@@ -79,4 +80,15 @@ class PanelSettings(Settings):
 
 
 class RunSettings(SampleSettings, PanelSettings, JobSettings, InputSettings):
-    pass
+    @field_validator("judge", mode="before")
+    @classmethod
+    def _is_one(cls, judge: object) -> object:
+        """A server that takes any model's name would judge a list as one judge."""
+        later = judge.lower().split(",")[1:] if isinstance(judge, str) else []
+        providers = {part.partition("/")[0].strip() for part in later}
+        if isinstance(judge, list | tuple | Mapping) or providers & {"local", *PROVIDERS}:
+            raise SettingsError(
+                "--judge takes one judge. For several, write --judges SPEC,SPEC, or in --config a "
+                "[[judges]] table for each."
+            )
+        return judge

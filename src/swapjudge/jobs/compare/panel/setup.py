@@ -8,9 +8,9 @@ from typing import Any
 
 from swapjudge.errors import SettingsError
 from swapjudge.fields import flag, validated
+from swapjudge.jobs.compare.panel.servers import Served, tell_servers_apart
 from swapjudge.jobs.compare.settings import RunSettings
-from swapjudge.judges.providers import PROVIDERS
-from swapjudge.report.text import name, names
+from swapjudge.report.text import names
 from swapjudge.setup.judge import Setup, set_up, unusable_settings
 from swapjudge.setup.judge_settings import JudgeSettings
 from swapjudge.setup.settings import JobSettings
@@ -30,13 +30,10 @@ class NamedSetup(Setup):
 
 
 @dataclass
-class _Entry:
+class _Entry(Served):
     """One of `--judges`."""
 
-    name: str | None
     settings: dict[str, Any]
-    setups: list[Setup]
-    """One for each criterion."""
 
 
 def set_up_panel(settings: RunSettings) -> list[Setup]:
@@ -45,7 +42,7 @@ def set_up_panel(settings: RunSettings) -> list[Setup]:
     _check(settings, len(given))
     entries = [_entry(settings, one, place) for place, one in enumerate(given, 1)]
     _refuse_shared_headers(settings, entries)
-    _tell_servers_apart(entries)
+    tell_servers_apart(entries, settings)
     titles = _names(entries)
     return [
         NamedSetup(**vars(entry.setups[place]), name=title, criterion=criterion)
@@ -57,7 +54,10 @@ def set_up_panel(settings: RunSettings) -> list[Setup]:
 def _check(settings: RunSettings, judges: int) -> None:
     given, asked = settings.model_fields_set, judges * (len(settings.criterion) or 1)
     if settings.judges and "judge" in given:
-        raise SettingsError("Give --judge or --judges, not both: list every judge in --judges.")
+        raise SettingsError(
+            "Give --judge or --judges, not both. Where --config has [[judges]] tables, they are "
+            "the list: add a table for a judge, or remove those that should not judge."
+        )
     if asked > MAX_JUDGES:
         raise SettingsError(f"Judges times criteria make {asked:,}, and the limit is {MAX_JUDGES}.")
     for setting in _ONE_JUDGE_ONLY:
@@ -88,9 +88,14 @@ def _entry(settings: RunSettings, given: Any, place: int) -> _Entry:
         message = re.sub(r"--criteria\b", "--criterion", str(error)) if texts[0] else str(error)
         where = f"Judge {place} of --judges: " * bool(settings.judges)
         raise SettingsError(where + message) from None
+    if own.get("batch") and not setups[0].has_batches:
+        raise SettingsError(
+            f"Judge {place} of [[judges]] has `batch`, which needs an openai/ or anthropic/ judge."
+        )
     if len({setup.record.fingerprint for setup in setups}) < len(setups):
         raise SettingsError("Two of --criterion have the same text, and so would have one result.")
-    return _Entry(title and str(title).strip(), own, setups)
+    assert setups[0].settings
+    return _Entry(title and str(title).strip(), setups, setups[0].settings.base_url, own)
 
 
 def _own_settings(given: Any, place: int) -> dict[str, Any]:
@@ -115,38 +120,13 @@ def _set_up(chosen: dict[str, Any], criteria: int) -> Setup:
     return replace(set_up(own), settings=own)
 
 
-def _servers(entry: _Entry) -> list[str]:
-    setup = entry.setups[0]
-    provider = PROVIDERS.get(setup.record.name.partition("/")[0])
-    assert setup.settings
-    addresses = provider.addresses(setup.settings.base_url) if provider else ()
-    return sorted({f"{url.host}:{url.port}" for url in addresses})
-
-
 def _refuse_shared_headers(settings: RunSettings, entries: list[_Entry]) -> None:
     heirs = [entry for entry in entries if not entry.settings.keys() & {"header", "base_url"}]
-    if settings.header and len({tuple(s) for entry in heirs if (s := _servers(entry))}) > 1:
+    if settings.header and len({tuple(s) for entry in heirs if (s := entry.servers)}) > 1:
         raise SettingsError(
             "--header may hold a key, and these judges are on different servers. Give it to one "
             "judge, in its [[judges]] table in --config."
         )
-
-
-def _tell_servers_apart(entries: list[_Entry]) -> None:
-    """An address is no part of a call's key, yet two servers may serve two models by one name."""
-    alike = Counter(entry.setups[0].record.fingerprint for entry in entries)
-    seen = set()
-    for entry in entries:
-        record, servers = entry.setups[0].record, _servers(entry)
-        if (record.fingerprint, *servers) in seen:
-            raise SettingsError(
-                f"--judges has {name(record.name)} twice, with the same server, prompt and "
-                "parameters. Remove one, or give it settings of its own in a [[judges]] table."
-            )
-        seen.add((record.fingerprint, *servers))
-        if alike[record.fingerprint] > 1:
-            entry.name = alias = entry.name or f"{record.name} at {', '.join(servers)}"
-            entry.setups = [replace(s, record=s.record.with_alias(alias)) for s in entry.setups]
 
 
 def _names(entries: list[_Entry]) -> list[str]:

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from swapjudge.errors import SettingsError
 from swapjudge.jobs.compare.panel.setup import NamedSetup
 from swapjudge.report.text import names
-from swapjudge.runner.resume import asked_otherwise
+from swapjudge.runner.resume import asked_otherwise, refuse_unknown_servers
 from swapjudge.runner.session import Session
 from swapjudge.store.manifest import Manifest
 
@@ -48,6 +48,8 @@ def adopt_voters(session: Session) -> None:
     paid = in_batches | {n for n, totals in enumerate(ledger.judges) if totals.served}
     left_out = [v for v in Voters.of(manifest) if v.judge not in setups and v.judge in paid]
     added = [setup.record for number, setup in setups.items() if number not in paid]
+    unasked = [manifest.judges[number] for number in sorted(paid - setups.keys())]
+    refuse_unknown_servers(stored.folder, unasked, added)
     for earlier in (manifest.judges[voter.judge] for voter in left_out):
         if changed := [earlier.differences(new) for new in added if new.name == earlier.name]:
             changed.sort(key=len)
