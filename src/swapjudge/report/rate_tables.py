@@ -18,6 +18,11 @@ _IF_FLIPPED: dict[Policy, str] = {
     "drop": "a pair whose two orders disagree is left out",
     "average": "a pair scores the mean of its two verdicts",
 }
+_IF_ALL_FLIPPED: dict[Policy, str] = {
+    "tie": "count as ties",
+    "drop": "are left out",
+    "average": "score the mean of two verdicts",
+}
 _RESULTS = {
     "wins": '"Wins" and "loses" are beyond chance, by a test that grows stricter with the number '
     "of matchups, so an interval can miss 50% and still be unclear.",
@@ -61,6 +66,12 @@ def scoring_note(summary: Summary) -> str:
         draw += f" Intervals are widened for the repeated looks of --until-clear{others}."
     if summary.one_order:
         return draw
+    if summary.by_judge:
+        return (
+            "Each judge sees a pair in both orders, and votes for the answer that both name. The "
+            "most votes win, and equal votes are a tie. Pairs on which every judge's orders "
+            f"disagree {_IF_ALL_FLIPPED[summary.policy]}. {draw}"
+        )
     swapped = "Each pair of answers is judged twice, once in each order"
     return f"{swapped}; {_IF_FLIPPED[summary.policy]}. {draw}"
 
@@ -91,9 +102,11 @@ def outcomes(summary: Summary) -> str:
         }
     elif summary.baseline:
         won = {f"{name(summary.baseline)} won": b, "its opponent won": a}
+    is_vote = bool(summary.by_judge)
+    whose = "every judge's" if is_vote else "the"
     rest = {
-        "both orders tied": tie,
-        "the orders disagreed on": first + second + partial,
+        "the votes were equal on" if is_vote else "both orders tied": tie,
+        f"{whose} orders disagreed on": first + second + partial,
         "only one order was judged in": single,
     }
     return ", ".join(f"{what} {n:,}" for what, n in (won | rest).items() if n)

@@ -1,7 +1,7 @@
 """The few plain sentences that every format opens or ends with."""
 
 from swapjudge.report.early_stop import points, rough_sentence, stop_sentence
-from swapjudge.report.panel.words import choice, on_the_judges
+from swapjudge.report.panel.words import choice, on_the_judges, step_for_the_judges
 from swapjudge.report.rate_tables import leading, sides
 from swapjudge.report.strata import reversal_sentence, reversed_strata
 from swapjudge.report.summary import DONE, UNSOUND, Matchup, PairCounts, Summary
@@ -90,6 +90,8 @@ def decision(summary: Summary) -> str:
     if not summary.pairs.judged:
         if summary.pairs.identical == summary.pairs.total > 0:
             return "The answers are identical in every pair, so there is no win rate."
+        if any(member.pairs.judged for member in summary.by_judge):
+            return "No pair has every judge's vote, so the majority has no win rate."
         return "No pair was judged, so there is no win rate."
     if len(summary.matchups) == 1:
         return _duel(summary, summary.matchups[0])
@@ -248,12 +250,10 @@ def next_step(summary: Summary, otherwise: str | None, *, prompted: bool) -> str
     if is_done and (lost := pairs.unusable + pairs.failed) > _MOST_LOST * (lost + pairs.judged):
         how = ", then run the same command with --retry-failed" * prompted
         return f"{NEXT} mend what the report lists as a problem{how}."
+    if step := step_for_the_judges(summary, prompted=prompted):
+        return f"{NEXT} {step}."
     if not pairs.judged:
         return None
-    if summary.valid is False and any(member.valid for member in summary.by_judge):
-        return f"{NEXT} keep to the judges that are consistent enough" + (
-            "; the same command without the others makes no call." if prompted else "."
-        )
     if summary.valid is False or summary.nearly_always_ties:
         aim = "the two orders agree" if summary.valid is False else "the judge take sides"
         return f"{NEXT} to make {aim}, {better_judge(prompted=prompted)}."

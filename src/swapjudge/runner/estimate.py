@@ -132,7 +132,9 @@ def estimate(session: Session, job: Job[Any], answers: JournalAnswers) -> DryRun
     return DryRun(
         until_clear=savings,
         usd_by_judge=by_judge,
-        judge=", ".join(dict.fromkeys(each.totals.judge.name for each in judges)),
+        judge=", ".join(
+            dict.fromkeys(each.totals.judge.name for each in judges if each.sizes or not calls)
+        ),
         calls=calls,
         calls_stored=ledger.replies,
         calls_in_batches=len(ledger.batches.by_key),

@@ -63,7 +63,7 @@ class Lanes:
             reason = f"{self._job.lane_name(judge)}: {stop.reason}"
             self._failures.append(stop._replace(reason=reason))
             if self._rows:
-                self._progress.log(f"{reason} The other judges go on.", notable=True)
+                self._progress.log(f"{reason.rstrip('.')}. The other judges go on.", notable=True)
 
     def explained(self, stop: Stop | None) -> Stop | None:
         """Where judges failed, with their names and all their reasons."""

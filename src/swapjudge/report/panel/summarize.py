@@ -6,6 +6,7 @@ import numpy as np
 
 from swapjudge.evidence import Evidence
 from swapjudge.report.gates import gates
+from swapjudge.report.panel.words import choice, joint_consistency, on_several_criteria
 from swapjudge.report.sentences import NEXT, READ_SOME, coverage, decision, next_step, trust
 from swapjudge.report.settings import ReportSettings
 from swapjudge.report.summarize import figures_of
@@ -79,9 +80,13 @@ def _sentences(summary: Summary) -> list[str]:
         # The rest of what is said of a criterion is the same for all, or is in the tables.
         lead = part.sentences.index(decision(part))
         own = part.sentences[lead:]
-        own = [line for line in own if not line.startswith(NEXT) and line != trust(part)]
-        doubt = trust(part) if part.valid is False else None
+        usual = trust(part), choice(part)
+        own = [line for line in own if not line.startswith(NEXT) and line not in usual]
+        doubt = None
+        if part.valid is False:
+            doubt = joint_consistency(part) if part.by_judge else trust(part)
         said.append(f"{name(part.criterion)}: {' '.join(filter(None, [*own, doubt]))}")
+    said += on_several_criteria(parts)
     step = next_step(summary, READ_SOME, prompted=True)
     return list(filter(None, [*said, step and step.replace("(--criteria)", "(--criterion)")]))
 

@@ -55,8 +55,7 @@ def _judges(summary: Summary, compared: JudgeComparison) -> Table:
         (matchup,) = summary.matchups
         columns["win rate"] = [rate(_rate_in(voice, matchup)) for voice in voices]
         whose = f"The win rate is that of {name(matchup.model_a)}. {BRACKETS}"
-    votes = "A judge votes for the answer that both its orders name, and the most votes win."
-    votes += " A majority leaves fewer ties, so its win rates may lie further from 50%."
+    votes = "A majority leaves fewer ties, so its win rates may lie further from 50%."
     leads = [{"judge": member.judge} for member in members]
     deciding = "accuracy" if summary.labels else "consistency"
     return Table.of("Judges", columns, votes, whose, leads=leads, deciding=deciding)
@@ -91,7 +90,7 @@ def _matchups(summary: Summary, rows: int) -> Table:
 def _differences(compared: JudgeComparison, rows: int) -> Table:
     clear = [d for d in compared.differences if d.p < ALPHA]
     if compared.differences and not clear:
-        return Table("Differences between judges", (), [("none", "that chance cannot explain")])
+        return Table("Differences between judges", (), [("none", "chance can explain every one")])
     shown = clear[:rows]
     columns = {
         "figure": [_FIGURES[d.figure] for d in shown],
@@ -142,6 +141,8 @@ def criteria_table(summary: Summary, rows: int) -> Table:
     }
     more = rest_note(sum(len(part.matchups) for part in summary.by_criterion), len(shown), "rows")
     note = "Each criterion is tested by itself, and they are not added up."
+    if any(part.by_judge for part in summary.by_criterion):
+        note += " A judge votes for the answer that both its orders name, and the most votes win."
     leads = [{**pairs_of(m), "criterion": part.criterion} for part, m in shown]
     notes = note, BRACKETS, more
     return Table.of("Criteria", columns, *notes, names=3, leads=leads, deciding="win rate")
