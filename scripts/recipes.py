@@ -71,7 +71,9 @@ def commands(language, body):
 
 
 def bash(command):
-    return subprocess.run(["bash", "-c", command], stdout=subprocess.PIPE, text=True, check=True).stdout
+    return subprocess.run(
+        ["bash", "-c", command], stdout=subprocess.PIPE, text=True, check=True
+    ).stdout
 
 
 def run(command):
@@ -79,6 +81,8 @@ def run(command):
     if not command.startswith("swapjudge "):
         return bash(command)
     words = bash(f"printf '%s\\0' {command.partition('>>')[0]}").split("\0")[1:-1]
+    if "--samples" in words:  # samples are equal requests, told apart only by their order
+        words += ["--concurrency", "1"]
     with redirect_stdout(io.StringIO()) as out, redirect_stderr(io.StringIO()) as errors:
         status = main(words)
     if status != int(command.partition("# exit status ")[2] or 0):
@@ -125,7 +129,7 @@ def rewritten(text):
         for name in ("OPENAI", "ANTHROPIC"):
             os.environ.update({f"{name}_BASE_URL": provider.url, f"{name}_API_KEY": "simulated"})
         shutil.copytree(ROOT / "examples", "examples")
-        # The workflow's checkout of the base branch, where the system prompt is still the short one.
+        # The workflow's checkout of the base branch, which still has the short system prompt.
         shutil.copytree(ROOT / "examples", "base/examples")
         shutil.copy("examples/shop/system-short.txt", "base/examples/shop/system.txt")
         return with_output(text)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import get_args
 
 import pytest
+import recipes
 import reference
 from anthropic._data.deprecated_models import DEPRECATED_MODELS
 from anthropic.types import Model
@@ -70,12 +71,13 @@ def anchors(page):
 
 
 def test_links_lead_somewhere_and_the_readme_lists_every_page():
-    for page in PAGES:
+    for page in [*PAGES, *recipes.PAGES]:
         for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
             target = page.parent / path if path else page
             assert target.exists(), f"{page.name}: {path}"
             assert not anchor or anchor in anchors(target), f"{page.name}: {path}#{anchor}"
-        assert page == PAGES[0] or f"docs/{page.name}" in PAGES[0].read_text("utf-8")
+        link = f"({page.relative_to(ROOT).as_posix()})"
+        assert page == PAGES[0] or link in PAGES[0].read_text("utf-8")
 
 
 # With its provider, or else bare after a flag. A model in a data set's rows may be long gone.
@@ -101,6 +103,6 @@ def test_a_model_that_is_ending_or_unknown_would_be_noticed():
 
 
 def test_every_model_named_is_one_that_its_sdk_knows_and_does_not_list_for_shutdown():
-    files = [*PAGES, *ROOT.glob("src/**/*.py"), *ROOT.glob("examples/**/*.toml")]
+    files = [*PAGES, *recipes.PAGES, *ROOT.glob("src/**/*.py"), *ROOT.glob("examples/**/*.toml")]
     unfit = {str(path): unfit_models(path.read_text("utf-8")) for path in files}
     assert not {name: models for name, models in unfit.items() if models}
