@@ -11,10 +11,11 @@ from swapjudge.cli.commands import COMMANDS
 from swapjudge.cli.overview import EXAMPLES, EXIT_STATUSES, KeepsLines, overview
 from swapjudge.cli.process import stop_signals_interrupt, usable_streams
 from swapjudge.errors import InputError, SwapjudgeError, inert
+from swapjudge.runner.process_limits import rare_collections
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    with usable_streams(), stop_signals_interrupt():
+    with usable_streams(), stop_signals_interrupt(), rare_collections():  # also speeds up imports
         try:
             return _run_command(sys.argv[1:] if argv is None else argv)
         except SwapjudgeError as error:

@@ -93,8 +93,8 @@ class HttpJudge(Judge):
         body = aiohttp.BytesPayload(request, content_type=_JSON)
         try:
             # A redirect would carry the key to another host.
-            async with self.session.post(self._url, data=body, allow_redirects=False) as response:
-                raw = await read_body(response)
+            response = await self.session.post(self._url, data=body, allow_redirects=False)
+            raw = await read_body(response)
         except (aiohttp.ClientError, OSError) as error:
             raise self.connection_error(error) from None
         if len(raw) > MAX_RESPONSE_BYTES:
@@ -179,13 +179,13 @@ def parse(raw: bytes) -> Any:
 async def read_body(response: aiohttp.ClientResponse) -> bytes:
     """All of it, or the start of one that is longer than MAX_RESPONSE_BYTES."""
     content = response.content
+    if content.is_eof():  # as usual, it came with the headers, and its connection is free again
+        return content.read_nowait()
     chunks, size = [], 0
-    while not content.at_eof():
-        chunks.append(await content.readany())
-        size += len(chunks[-1])
-        if size > MAX_RESPONSE_BYTES:
-            response.close()
-            break
+    async with response:
+        while size <= MAX_RESPONSE_BYTES and not content.at_eof():
+            chunks.append(await content.readany())
+            size += len(chunks[-1])
     return b"".join(chunks)
 
 

@@ -5,6 +5,7 @@ import sys
 from array import array
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from hashlib import sha256
+from operator import attrgetter, itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeAlias
 
@@ -23,6 +24,9 @@ _ORDER_NAMES: dict[Orders, str] = {(): "", (0,): "ab", (1,): "ba", BOTH: "ab ba"
 _ORDERS = {name: orders for orders, name in _ORDER_NAMES.items()}
 
 ABSENT = bytes(DIGEST_SIZE)
+_ABSENT_HEX = ABSENT.hex()
+_NAMES = ("id", "prompt_id", "model_a", "model_b", "stratum", "label")
+_names_of_pair, _names_in_line = attrgetter(*_NAMES), itemgetter(*_NAMES)
 
 
 class Hashes(NamedTuple):
@@ -52,6 +56,8 @@ class PairTable:
         """Of the rows on which people's labels lie."""
         self.votes = Votes((), {}, 0)
         self.orders: list[Orders] = []
+        self.stored_orders: list[Orders] | None = None
+        """Those in the folder's file, where that is known to hold all else as it is here."""
         self.identical = bytearray()
         self.flagged = bytearray()
         self.lengths = array("i")
@@ -113,7 +119,7 @@ class PairTable:
         hashes = [ABSENT if value is None else texts.add(value) for value in values]
         lengths = [-1 if answer is None else text_length(answer) for answer in values[1:3]]
         identical = hashes[1] == hashes[2] != ABSENT
-        self._append(pair, hashes, lengths, BOTH, identical, flagged)
+        self._append(_names_of_pair(pair), b"".join(hashes), lengths, BOTH, identical, flagged)
 
     def select(self, rows: Iterable[int]) -> Self:
         table = type(self)()
@@ -172,17 +178,21 @@ class PairTable:
         return line
 
     def _append_line(self, line: dict[str, Any]) -> None:
-        named = ("id", "prompt_id", "model_a", "model_b", "stratum", "label")
-        pair = Pair(
-            **{name: line[name] for name in named}, prompt=None, answer_a=None, answer_b=None
-        )
-        hashes = [bytes.fromhex(line["texts"].get(field, "")) or ABSENT for field in Hashes._fields]
+        texts = line["texts"]
+        hashes = bytes.fromhex("".join([texts.get(field, _ABSENT_HEX) for field in Hashes._fields]))
         orders = _ORDERS[line["orders"]]
         if "shown" in line:
             self._append_shown(
                 {key: bytes.fromhex(name) for key, name in dict(line["shown"]).items()}
             )
-        self._append(pair, hashes, line["lengths"], orders, line["identical"], line["flagged"])
+        self._append(
+            _names_in_line(line),
+            hashes,
+            line["lengths"],
+            orders,
+            line["identical"],
+            line["flagged"],
+        )
 
     def _append_shown(self, hashes: Mapping[str, bytes]) -> None:
         """For the row that is appended next."""
@@ -192,21 +202,22 @@ class PairTable:
 
     def _append(
         self,
-        pair: Pair,
-        hashes: Iterable[bytes],
+        names: tuple[Any, ...],
+        hashes: bytes,
         lengths: Sequence[int],
         orders: Orders,
         identical: bool,
         flagged: bool,
     ) -> None:
-        self._hashes += b"".join(hashes)
+        pair_id, prompt_id, model_a, model_b, stratum, label = names
+        self._hashes += hashes
         self.lengths.extend(lengths)
-        self.prompt_ids.append(pair.prompt_id)
-        self.models_a.append(sys.intern(pair.model_a))
-        self.models_b.append(sys.intern(pair.model_b))
-        self.strata.append(pair.stratum and sys.intern(pair.stratum))
-        self.labels.append(pair.label)
+        self.prompt_ids.append(prompt_id)
+        self.models_a.append(sys.intern(model_a))
+        self.models_b.append(sys.intern(model_b))
+        self.strata.append(stratum and sys.intern(stratum))
+        self.labels.append(label)
         self.orders.append(orders)
         self.identical.append(identical)
         self.flagged.append(flagged)
-        self.ids.append(pair.id)
+        self.ids.append(pair_id)

@@ -1,5 +1,6 @@
 """A table of pairs as one judge sees it: each pair's calls, its result, and the evidence."""
 
+import struct
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,16 +12,17 @@ import numpy as np
 from swapjudge.calls import Failure, Question, Verdict
 from swapjudge.evidence import Bools, Evidence, Ints
 from swapjudge.flows import Ask
-from swapjudge.pairs import digest
+from swapjudge.pairs import DIGEST_SIZE, digest
 from swapjudge.stats.style import MARKUP_KINDS, markup_counts
 from swapjudge.store.lines import add_input_columns
 from swapjudge.store.stored import StoredRun
-from swapjudge.store.table import ABSENT, Orders, PairTable
+from swapjudge.store.table import ABSENT, BOTH, Orders, PairTable
 from swapjudge.swap import Outcome, Pass, outcome_of, pass_winner, winner_of
 
 _LABEL_SCORES = {"a": 1.0, "b": 0.0, "tie": 0.5, None: np.nan}
 T = TypeVar("T")
 _PICKS = {Pass.FIRST: "first", Pass.SECOND: "second", Pass.TIE: "tie"}
+_TWO_KEYS = struct.Struct(f"{DIGEST_SIZE}s" * 2)
 _REMEMBERED = 2**16  # answers; a baseline's come up once for each candidate
 
 
@@ -36,6 +38,7 @@ class PairItems:
         self._prompt = self.totals.prompt
         self._uses_reference = self._prompt.uses_reference
         self._columns = self._prompt.spec.columns
+        self._packed_keys = bytearray()
 
     def planned(self, row: int) -> Orders:
         return () if self.table.identical[row] else self.table.orders[row]
@@ -44,6 +47,20 @@ class PairItems:
         return Ask(self.judge, row, self.planned(row))
 
     def keys(self, row: int, orders: Orders) -> list[bytes]:
+        if not self._packed_keys:
+            return self.hashed_keys(row, orders)
+        both = _TWO_KEYS.unpack_from(self._packed_keys, row * _TWO_KEYS.size)
+        return list(both) if orders == BOTH else [both[order] for order in orders]
+
+    def pack_keys(self) -> None:
+        """Hashes each call once, for a job that goes over them all several times.
+
+        The table may then gain or lose no row.
+        """
+        for row in range(len(self.table)):
+            self._packed_keys += b"".join(self.hashed_keys(row, BOTH))
+
+    def hashed_keys(self, row: int, orders: Orders) -> list[bytes]:
         """The judge, its prompt and the texts decide the messages, so their hashes stand for them.
 
         That spares rendering every call again on a resume or for a report.
@@ -69,17 +86,18 @@ class PairItems:
     def evidence(self, sequence: Ints | None = None) -> Evidence:
         """`sequence` is the order of work, which tells the identical pairs that were reached."""
         table, calls = self.table, self.stored.ledger.states
-        passes = np.full((len(table), 2), Pass.UNPLANNED, dtype=np.int8)
+        states = bytearray([Pass.UNPLANNED]) * (2 * len(table))  # quicker to fill than an array
         probability = np.full((len(table), 2), np.nan)
         strong = np.zeros((len(table), 2), dtype=bool)
         for row in range(len(table)):
             orders = self.planned(row)
             for order, key in zip(orders, self.keys(row, orders), strict=True):
                 state = calls.get(key)
-                passes[row, order] = pass_of(state)
+                states[2 * row + order] = pass_of(state)
                 if isinstance(state, Verdict) and (state.strong or state.probability is not None):
                     strong[row, order] = state.strong
                     probability[row, order] = state.probability
+        passes = np.frombuffer(states, dtype=np.int8).reshape(-1, 2)
         identical = np.array(table.identical, dtype=bool)
         if sequence is not None:
             passes[_unreached(identical, (passes == Pass.PENDING).any(axis=1), sequence)] = (
@@ -114,6 +132,7 @@ def problems_of(items: PairItems, evidence: Evidence) -> Counter[str]:
     return problems
 
 
+@lru_cache(maxsize=256)
 def pass_of(state: Verdict | Failure | None) -> Pass:
     if state is None:
         return Pass.PENDING

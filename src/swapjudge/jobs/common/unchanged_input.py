@@ -56,7 +56,8 @@ class InputFiles:
             return None
         if table.content_hash() != checked[1] or not stored.texts.has_all(table.text_hashes()):
             return None
-        table.orders = [BOTH] * len(table)  # those were the last command's choice
+        # Its orders were the last command's choice.
+        table.stored_orders, table.orders = table.orders, [BOTH] * len(table)
         return table
 
     def remember(self, table: PairTable) -> None:

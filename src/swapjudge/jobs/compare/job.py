@@ -77,6 +77,8 @@ class CompareJob(PairJob[Summary]):
         adopt_labels(stored, table)
         voters = Voters.of(stored.manifest)
         self._items = {v.judge: self.pairs_type(stored, table, v.judge) for v in voters}
+        for items in self._items.values():
+            items.pack_keys()
         self._asked = [(voter, self._items[voter.judge]) for voter in voters]
         self.pairs = self._asked[0][1]
         if len(voters) > 1:
@@ -120,7 +122,8 @@ class CompareJob(PairJob[Summary]):
 
     def save(self) -> None:
         """Pairs outside a sample keep their orders, in which they may be paid for."""
-        self._whole.write(self.stored.folder.pairs)
+        if self._whole.orders != self._whole.stored_orders:
+            self._whole.write(self.stored.folder.pairs)
 
     @cached_property
     def _looking(self) -> LookByLook | None:

@@ -33,7 +33,7 @@ class ImportedPairs(PairItems):
     def _is_one_of_several(self) -> bool:
         return len(self.stored.manifest.judges) > 1
 
-    def keys(self, row: int, orders: Orders) -> list[bytes]:
+    def hashed_keys(self, row: int, orders: Orders) -> list[bytes]:
         pair = self.table.ids[row], self.table.models_a[row], self.table.models_b[row]
         judge = [self.totals.judge.name] * self._is_one_of_several
         return [digest(orjson.dumps((*pair, order, *judge))) for order in orders]
