@@ -109,7 +109,7 @@ def test_settings_and_cost_of_two_runs(run, folders):
     after = run(PAIRS[:20], out=next(folders), price="1,2", examples=[example], temperature=0.5)
     found = diff(before.folder, after.folder)
     assert sorted(found.differences) == [
-        "parameter temperature (was None, is 0.5)",
+        "parameter temperature (was not set, is 0.5)",
         "the prompt's examples (0, then 1)",
     ]
     paid = [1000 * result.summary.cost.usd / 20 for result in (before, after)]

@@ -58,7 +58,7 @@ def test_samples_that_cannot_differ_are_pointed_out(generate, provider, capsys):
     ("change", "told"),
     [
         ({"model": "openai/other"}, "was 'openai/sim', is 'openai/other'"),
-        ({"temperature": 0}, r"temperature \(was None, is 0"),
+        ({"temperature": 0}, r"temperature \(was not set, is 0"),
         ({"param": {"top_p": 0.5}}, "parameter top_p"),
         ({"system": "Be brief."}, "system"),
         ({"max_tokens": 3}, "--max-tokens 7 or more"),

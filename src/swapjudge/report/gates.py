@@ -93,6 +93,6 @@ def _above(
     text = (
         f"The lower bound of {name(worst.model_a)} against {name(worst.model_b)} is "
         f"{against(low, threshold)}; it must exceed {round_percent(threshold)} "
-        f"to show that {claim}."
+        f"to show that {name(worst.model_a)}{claim.removeprefix('A')}."
     )
     return Gate(name=gate, passed=low > threshold, value=low, threshold=threshold, text=text)

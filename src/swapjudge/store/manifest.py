@@ -71,7 +71,8 @@ class JudgeRecord(BaseModel):
 def _difference(name: str, before: object, now: object) -> str:
     if len(f"{before}{now}") > 120:
         return name
-    return f"{name} (was {before!r}, is {now!r})"
+    was, is_now = ("not set" if value is None else repr(value) for value in (before, now))
+    return f"{name} (was {was}, is {is_now})"
 
 
 def _versions() -> dict[str, str]:
