@@ -193,6 +193,26 @@ def test_a_fast_judge_leaves_a_slow_one_its_part_of_a_tight_budget(ask, pairs, p
     assert summary.pairs.judged >= 0.8 * max(fast, slow)
 
 
+def test_a_judge_in_batches_gets_its_part_of_a_tight_budget(ask, pairs, second):
+    later = {"judge": "openai/later", "base_url": second.url, "batch": True, "price": "2,8"}
+    second.batch_time = 0.05
+    summary = ask(pairs(200), judges=["openai/now", later], budget=0.1, max_tokens=20).summary
+    assert summary.status == "budget"
+    assert summary.pairs.judged >= 0.8 * max(member.pairs.judged for member in summary.by_judge)
+
+
+def test_a_misspelt_judge_keeps_its_part_of_a_tight_budget(ask, pairs, provider):
+    refusal = Response(404, {"error": {"message": "No such model"}})
+    provider.script = lambda request: refusal if request.body["model"] == "typo" else None
+    source, tight = pairs(400), {"budget": 0.15, "max_tokens": 20, "concurrency": 8}
+    first = ask(source, judges="openai/one,openai/typo", **tight).summary
+    assert (first.status, first.reason.partition(":")[0]) == ("failed", "openai/typo")
+    assert 0.06 < first.cost.usd < 0.09
+    mended = ask(source, judges="openai/one,openai/two", **tight).summary
+    assert mended.pairs.judged >= 0.8 * mended.by_judge[0].pairs.judged
+    assert provider.stats.billed_again == 0
+
+
 def test_batches_and_a_limit_give_what_online_calls_give(ask, pairs, provider, tmp_path):
     provider.judge, source = SimulatedJudge(noise=0.3), pairs(30)
     both = {"judges": "openai/one,anthropic/two"}
