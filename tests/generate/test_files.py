@@ -186,6 +186,52 @@ def test_answers_that_every_model_lacks_are_pointed_out(two_models, judging, cap
     assert capsys.readouterr().err.count("answers.jsonl lacks 2 of the 8 answers") == 2
 
 
+@pytest.mark.parametrize(("job", "settings"), [("run", {}), ("screen", {"baseline": "old"})])
+def test_a_later_report_tells_of_missing_answers(two_models, judging, job, settings):
+    getattr(swapjudge, job)(*two_models(PROMPTS, limit=6), **judging, **settings)
+    told = "lacks 4 answers that `generate` was to write (2 of 'new', 2 of 'old')"
+    assert told in " ".join(swapjudge.load(judging["out"]).summary.warnings)
+
+
+def test_the_warnings_on_missing_answers_go_when_they_have_come(generate, judging, tmp_path):
+    old, new = (tmp_path / name for name in ("old", "new"))
+    generate(PROMPTS, name="old", out=old)
+    generate(PROMPTS, name="new", out=new, limit=5)
+    swapjudge.run(old, new, skip_unmatched=True, **judging)
+    lacking, skipped = swapjudge.load(judging["out"]).summary.warnings[:2]
+    assert "lacks 3 answers" in lacking
+    assert "left out 3 of 8 prompts, as answers are missing (3 of 'new')" in skipped
+    generate(PROMPTS, out=new)
+    summary = swapjudge.run(old, new, skip_unmatched=True, **judging).summary
+    assert [warning for warning in summary.warnings if "missing" in warning] == []
+
+
+def test_the_strata_keep_the_name_that_the_prompts_gave_them(two_models, judging):
+    swapjudge.run(*two_models(PROMPTS), **judging)
+    for column in ("category", "stratum"):
+        groups = swapjudge.load(judging["out"], by=column).summary.by_group.groups
+        assert {group.group: group.total for group in groups} == {"s0": 4, "s1": 4}
+    with pytest.raises(swapjudge.SettingsError, match="no such column"):
+        swapjudge.load(judging["out"], by="topic")
+
+
+def test_a_data_frame_has_the_texts_and_the_inputs_columns(generate, provider):
+    provider.script = lambda request: "<think>Hm.</think>Yes." if "0" in request.text else ""
+    frame = generate([row | {"status": "new"} for row in PROMPTS[:2]]).to_pandas()
+    answered, empty = frame.to_dict("records")
+    texts = {"prompt": "Question 0?", "answer": "Yes.", "reasoning": "Hm.", "input_status": "new"}
+    assert answered.items() >= (texts | {"id": "0", "model": "sim", "status": "answered"}).items()
+    assert (empty["status"], frame.answer.isna().tolist()) == ("empty", [False, True])
+
+
+def test_a_run_that_was_stopped_does_not_advise_judging(generate, provider):
+    provider.script = lambda request: "A word. " * 50
+    stopped = generate(PROMPTS, budget=0.001, max_tokens=100, concurrency=1).summary
+    assert 0 < stopped.answers.written < 8 == stopped.answers.written + stopped.answers.pending
+    assert "swapjudge run" not in " ".join(stopped.sentences)
+    assert "swapjudge run" in generate(PROMPTS, budget=1, max_tokens=100).summary.sentences[-1]
+
+
 def test_the_judge_sees_a_rows_system_prompt_and_each_sides_own_turns(
     two_models, judging, provider
 ):

@@ -1,5 +1,7 @@
 """`report --figures-only`: each text of the input and the judge is marked, and none may show."""
 
+from html import unescape
+
 import pytest
 from support import cli, write_rows
 
@@ -77,4 +79,20 @@ def test_doubts_about_labels_stay_and_who_gave_them_does_not(run, out, tmp_path)
     swapjudge.load(out, labels=sheet, figures_only=tmp_path / "page.html")
     page = (tmp_path / "page.html").read_text("utf-8")
     assert "picked by hand may be no fair sample" in page
+    assert MARK not in page
+
+
+@pytest.mark.parametrize(("job", "settings"), [("run", {}), ("screen", {"baseline": "old"})])
+def test_answers_that_are_missing_or_cut_off_stay_on_the_page(job, settings, provider, out):
+    model = f"/home/{MARK}/{'deep/' * 30}new"
+    rows = [
+        row if row["model"] == "old" else row | {"model": model, "cut_off": n == 1}
+        for n, row in enumerate(ANSWERS)
+    ]
+    usual = {"judge": "openai/sim", "base_url": provider.url, "out": out, "quiet": True}
+    getattr(swapjudge, job)(rows[1:], skip_unmatched=True, **usual | settings)
+    swapjudge.load(out, figures_only=out.parent / "page.html")
+    page = unescape((out.parent / "page.html").read_text("utf-8"))
+    assert "left out 1 of 24 prompts, as answers are missing (1 of 'new')" in page
+    assert "cut off 1 answer (1 of 'new')" in page
     assert MARK not in page

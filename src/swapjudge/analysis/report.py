@@ -9,6 +9,7 @@ from swapjudge.analysis.trend.command import TrendSettings, trend_of
 from swapjudge.analysis.trend.summary import Trend
 from swapjudge.errors import SettingsError
 from swapjudge.fields import Paths, flag, setting
+from swapjudge.jobs.common.answer_faults import AnswerWarnings
 from swapjudge.jobs.rank.report.summary import RankSummary
 from swapjudge.jobs.rank.report.words import rank_cautions
 from swapjudge.jobs.screen.report.summary import ScreenSummary
@@ -22,6 +23,7 @@ from swapjudge.report.summary import Summary
 from swapjudge.runner.offline import reading
 from swapjudge.runner.outputs import Result
 from swapjudge.store.folder import RunFolder
+from swapjudge.store.manifest import Manifest
 
 
 class ReportCommand(ReportSettings):
@@ -61,7 +63,8 @@ def report_one(path: PathLike, settings: ReportCommand) -> Result[Any]:
             page = folder.report.read_text(encoding="utf-8")
         write_page(page, settings.out)
     if settings.figures_only:
-        write_page(figures_page(result.summary), settings.figures_only)
+        faults = Manifest.read(RunFolder(path)).state(AnswerWarnings).answer_warnings
+        write_page(figures_page(result.summary, faults), settings.figures_only)
     return result
 
 

@@ -20,6 +20,7 @@ from swapjudge.inputs.matchups import (
     shared_question,
     turn_ids,
 )
+from swapjudge.inputs.omissions import Omissions
 from swapjudge.inputs.problems import Problems
 from swapjudge.pairs import Pair, digest
 
@@ -44,6 +45,7 @@ class AnswerSet:
         self,
         buffer: AnswerBuffer,
         ambiguities: Mapping[str, AmbiguousAnswer],
+        omissions: Omissions,
         note: Callable[[str], None],
     ) -> None:
         check_models(buffer, None, takes_pairs=False)
@@ -51,6 +53,7 @@ class AnswerSet:
         found = partial_matches(buffer, problems, note)
         if ambiguities:
             note(settle(ambiguities, buffer, found))
+        self.omissions = omissions
         self.models = sorted(buffer.answers)
         self.items: list[Item] = []
         self._buffer = buffer

@@ -1,8 +1,9 @@
 """What `swapjudge generate` writes, as the other commands read it."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
 
@@ -32,21 +33,40 @@ def answers_in(folder: Path, problems: Problems) -> Path | None:
     return None
 
 
-def lacking_in(file: Path) -> str | None:
+class Shortfall(NamedTuple):
+    lacking: int
+    total: int
+
+
+def shortfall_of(file: Path) -> Shortfall | None:
     """Where every model lacks the same answers, no matching of their files would show it."""
-    if file.name != ANSWERS_FILE:
-        return None
-    try:
-        summary = orjson.loads(file.with_name("summary.json").read_bytes())
-        total, written = summary["answers"]["total"], summary["answers"]["written"]
-        if written >= total:
-            return None
-    except (OSError, ValueError, LookupError, TypeError):
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        answers = _beside(file, "summary.json")["answers"]
+        if answers["written"] < answers["total"]:
+            return Shortfall(answers["total"] - answers["written"], answers["total"])
+    return None
+
+
+def lacking_in(file: Path) -> str | None:
+    if not (short := shortfall_of(file)):
         return None
     return (
-        f"warning: {file} lacks {total - written:,} of the {total:,} answers that were to be "
+        f"warning: {file} lacks {short.lacking:,} of the {short.total:,} answers that were to be "
         f"generated, and `swapjudge report {file.parent}` says why. They are in no figure."
     )
+
+
+def former_stratum_columns(file: Path | None) -> list[str]:
+    """What the prompts of `generate` called the column that its answers call `stratum`."""
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        return list(map(str, _beside(file, "run.json")["job"]["stratum_columns"]))
+    return []
+
+
+def _beside(file: Path | None, name: str) -> Any:
+    if file is None or file.name != ANSWERS_FILE:
+        return {}
+    return orjson.loads(file.with_name(name).read_bytes())
 
 
 def is_cut_off(columns: Mapping[str, Any], side: str = "") -> bool:

@@ -8,6 +8,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from swapjudge.inputs.answer_buffer import AnswerBuffer, AnswerRef
+from swapjudge.inputs.omissions import Omissions
 from swapjudge.inputs.problems import Problems, listed, printable, quoted
 
 _IGNORE_IDS = ". To ignore the ids, pass `--column id=`"
@@ -31,16 +32,23 @@ class Match:
 
 
 def matches(
-    buffer: AnswerBuffer, problems: Problems, *, skip_unmatched: bool, note: Callable[[str], None]
+    buffer: AnswerBuffer,
+    problems: Problems,
+    omissions: Omissions,
+    *,
+    skip_unmatched: bool,
+    note: Callable[[str], None],
 ) -> list[Match]:
     """The prompts that every model answered. Raises `InputError` if the files do not fit."""
     found, by_id, can_ignore_ids = _joined(buffer, problems, note)
     shared = [match for match in found if len(match.answers) == len(buffer.answers)]
     advice = _advice(len(shared), can_ignore_ids)
+    omissions.prompts, omissions.skipped_prompts = len(found), len(found) - len(shared)
     for model in sorted(buffer.answers) if len(shared) < len(found) else ():
         if gap := _gap(model, found, by_id):
             if skip_unmatched and shared:
                 note(printable(f"model {quoted(model)} {gap}; left out for all models"))
+                omissions.unanswered[model] = sum(model not in match.answers for match in found)
             else:
                 problems.add(f"model {quoted(model)}", f"{gap}. {advice}")
     problems.check()

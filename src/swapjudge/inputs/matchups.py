@@ -11,6 +11,7 @@ from swapjudge.inputs.answer_rows import Entry
 from swapjudge.inputs.gold import AmbiguousAnswer, settle
 from swapjudge.inputs.limits import MAX_ALL_AGAINST_ALL
 from swapjudge.inputs.matching import Match, matches
+from swapjudge.inputs.omissions import Omissions
 from swapjudge.inputs.problems import Problems, listed, printable, quoted
 from swapjudge.inputs.texts import as_messages, simplest
 from swapjudge.pairs import Pair, Text, content_id
@@ -20,6 +21,7 @@ def matchup_pairs(
     buffer: AnswerBuffer,
     baseline: str | None,
     ambiguities: Mapping[str, AmbiguousAnswer],
+    omissions: Omissions,
     *,
     skip_unmatched: bool,
     note: Callable[[str], None],
@@ -27,7 +29,7 @@ def matchup_pairs(
     models = sorted(buffer.answers)
     check_models(buffer, baseline)
     problems = Problems()
-    found = matches(buffer, problems, skip_unmatched=skip_unmatched, note=note)
+    found = matches(buffer, problems, omissions, skip_unmatched=skip_unmatched, note=note)
     if baseline is None and len(models) > 2:
         note(_all_against_all(len(models), sum(match.question.turns for match in found)))
     if ambiguities:

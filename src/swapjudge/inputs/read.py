@@ -13,6 +13,7 @@ from swapjudge.inputs.answer_rows import answer_fields, answer_of, question_fiel
 from swapjudge.inputs.answer_set import AnswerSet
 from swapjudge.inputs.columns import Columns
 from swapjudge.inputs.file_layout import file_layout, is_beside_the_data
+from swapjudge.inputs.generated import former_stratum_columns, shortfall_of
 from swapjudge.inputs.gold import AmbiguousAnswer, ambiguity_of
 from swapjudge.inputs.identities import Identities
 from swapjudge.inputs.labels import LabelMap
@@ -21,11 +22,12 @@ from swapjudge.inputs.limits import TELLING_ROWS
 from swapjudge.inputs.matchups import foretold, matchup_pairs
 from swapjudge.inputs.names import NameWatch
 from swapjudge.inputs.nested import steps_of
+from swapjudge.inputs.omissions import Omissions
 from swapjudge.inputs.pair_rows import as_written, fill_ids, pair_fields
 from swapjudge.inputs.problems import Place, Problems, RowError, listed, printable, quoted
 from swapjudge.inputs.repeats import PairRow, may_repeat, told_apart, with_marks
 from swapjudge.inputs.row import Row
-from swapjudge.inputs.rows import Source, read_rows, source_name
+from swapjudge.inputs.rows import Source, path_of, read_rows, source_name
 from swapjudge.inputs.sources import NamedSource, expand, may_hold_questions
 from swapjudge.inputs.texts import opening
 from swapjudge.inputs.values import as_name, composed
@@ -52,16 +54,18 @@ def read_pairs(
     note: Callable[[str], None],
     sides_by_name: Callable[[], None] = lambda: None,
     stratum_columns: Callable[[list[str]], None] = lambda _: None,
+    omissions: Omissions | None = None,
 ) -> Iterator[Pair]:
     """The pairs in pair files, or those that answer files make.
 
     `sides_by_name` is called if only the order of their names makes one model A and another B.
-    `stratum_columns` is told what the input calls its strata.
+    `stratum_columns` is told what the input calls its strata, and `omissions` what it lacks.
     Bad input raises one `InputError` at the end, so use no pair before the last has come.
     """
     baseline = baseline and composed(baseline)
     with tempfile.TemporaryFile() as spool:
         reader = _PairReader(AnswerBuffer(spool), baseline, columns, labels, note)
+        reader.omissions = omissions or reader.omissions
         yield from reader.read_all(sources, questions, all_meet=baseline is None)
         stratum_columns(sorted(reader.stratum_columns))
         if reader.buffer.answers:
@@ -71,6 +75,7 @@ def read_pairs(
                 reader.buffer,
                 baseline,
                 reader.ambiguities,
+                reader.omissions,
                 skip_unmatched=skip_unmatched,
                 note=note,
             )
@@ -92,7 +97,7 @@ def read_answer_set(
             + "and this command makes its own pairs. Give an answer file for each model, or one "
             "with a model column. `swapjudge run` judges given pairs, and rates their models too."
         )
-    return AnswerSet(reader.buffer, reader.ambiguities, note)
+    return AnswerSet(reader.buffer, reader.ambiguities, reader.omissions, note)
 
 
 class _PairReader:
@@ -109,6 +114,7 @@ class _PairReader:
         self.buffer = buffer
         self.problems = Problems()
         self.has_questions = False
+        self.omissions = Omissions()
         self.ambiguities: dict[str, AmbiguousAnswer] = {}
         self._baseline = baseline
         self._columns = columns
@@ -167,7 +173,11 @@ class _PairReader:
         if layout is InputLayout.PAIRS:
             yield from self._pairs(rows, any(map(may_repeat, head)))
         else:
-            self._hold_back(rows, layout, named.model, ambiguity_of(head[0]))
+            model = self._hold_back(rows, layout, named.model, ambiguity_of(head[0]))
+            path = path_of(named.source)
+            self.stratum_columns.update(former_stratum_columns(path))
+            if model and path and (short := shortfall_of(path)):
+                self.omissions.not_generated[model] += short.lacking
 
     def finish(self) -> None:
         if unlisted := sum(max(0, count - _DESCRIBED_ALIKE) for count in self._alike.values()):
@@ -272,8 +282,9 @@ class _PairReader:
 
     def _hold_back(
         self, rows: Iterable[Row], layout: InputLayout, stem: str, ambiguity: AmbiguousAnswer | None
-    ) -> None:
-        buffer = self.buffer
+    ) -> str | None:
+        """Returns the model of the last answer."""
+        buffer, model = self.buffer, None
         for row in rows:
             try:
                 if layout is InputLayout.QUESTIONS:
@@ -289,6 +300,7 @@ class _PairReader:
                     self.ambiguities.setdefault(model, ambiguity)
             except RowError as error:
                 self.problems.add(row.place, error)
+        return model
 
 
 def _description(

@@ -12,6 +12,8 @@ from swapjudge.jobs.best_of.job import BestOfJob
 from swapjudge.jobs.choices.items import stored_choices
 from swapjudge.jobs.choices.job import ChoicesJob
 from swapjudge.jobs.common.pair_job import PairJob
+from swapjudge.jobs.generate.job import GenerateJob
+from swapjudge.jobs.generate.row import AnswerRow
 from swapjudge.runner.job import ResultLine
 from swapjudge.runner.rows import Rows, as_rows, rows_of
 from swapjudge.store.lines import add_input_columns
@@ -68,4 +70,19 @@ def _best_and_worst(items: BestOfItems, row: int, explanations: Explanations) ->
     line["explanation_ab"] = explanations.of(keys.get(tuple(places)))
     line["explanation_ba"] = explanations.of(keys.get(tuple(places[::-1])))
     add_input_columns(line, items.text(prompt.extra) or {})
+    return line
+
+
+@rows_of.register
+def _of_generate(job: GenerateJob) -> Rows:
+    return as_rows(_answer(row, job.name) for row in job.rows() if row.status != "pending")
+
+
+def _answer(row: AnswerRow, model: str) -> ResultLine:
+    """A conversation that broke off has no answer, as in answers.jsonl."""
+    line: ResultLine = {"id": row.id, "model": model, "sample": row.sample, "stratum": row.stratum}
+    line |= {"status": row.status, "problem": row.problem, "prompt": row.prompt}
+    line["answer"] = row.answer if row.has_answer else None
+    line["reasoning"] = row.reasoning or None
+    add_input_columns(line, row.columns)
     return line

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable, Iterator
 from pydantic import BaseModel
 
 from swapjudge.inputs.generated import is_cut_off
-from swapjudge.inputs.problems import printable, quoted
+from swapjudge.inputs.omissions import Omissions
 from swapjudge.pairs import Message, Pair, Text
 from swapjudge.prompts.thinking import OPENINGS, without_thinking
-from swapjudge.report.text import count
+from swapjudge.report.text import count, name
 from swapjudge.store.manifest import Manifest
 
 _ERROR = "$ERROR$"  # what FastChat and Arena-Hard store when a model's call fails
@@ -20,15 +20,24 @@ _Answers = set[tuple[str, str]]
 
 
 class AnswerWarnings(BaseModel):
-    """In run.json, since a later report does not read the input."""
+    """In run.json, since a later report does not read the input.
+
+    They hold only figures and models' names, and so go on a page to publish."""
 
     answer_warnings: list[str] = []
 
 
 def checked_answers(
-    pairs: Iterable[Pair], manifest: Manifest, *, strip_thinking: bool, note: Callable[[str], None]
+    pairs: Iterable[Pair],
+    manifest: Manifest,
+    *,
+    strip_thinking: bool,
+    note: Callable[[str], None],
+    omissions: Omissions | None = None,
 ) -> Iterator[Pair]:
-    """The pairs. After the last, each fault that was found is noted, and kept for the summary."""
+    """The pairs. After the last, each fault that was found is noted, and kept for the summary.
+
+    So are `omissions`, which the reader of the pairs has noted already."""
     check = _Check(strip_thinking)
     for pair in pairs:
         pair.answer_a = check.answer(pair.answer_a, pair.model_a, pair.id)
@@ -39,7 +48,8 @@ def checked_answers(
     if check.thinking and strip_thinking:
         note(f"thinking is left out of {_told(check.thinking)}")
     warnings = list(check.warnings())
-    manifest.keep(AnswerWarnings(answer_warnings=warnings))
+    lacking = _omitted(omissions) if omissions else ()
+    manifest.keep(AnswerWarnings(answer_warnings=[*lacking, *warnings]))
     for warning in warnings:
         note(f"warning: {warning}")
 
@@ -107,8 +117,27 @@ class _Check:
         return rest.strip()
 
 
+def _omitted(omissions: Omissions) -> Iterator[str]:
+    if lacking := omissions.not_generated:
+        yield (
+            f"The input lacks {count(lacking.total(), 'answer')} that `generate` was to write "
+            f"({_by_model(lacking)}), and its report says why. A missing answer is in no figure, "
+            "so it does not count against its model."
+        )
+    if skipped := omissions.skipped_prompts:
+        yield (
+            f"--skip-unmatched left out {skipped:,} of {count(omissions.prompts, 'prompt')}, as "
+            f"answers are missing ({_by_model(omissions.unanswered)}). Those prompts may differ "
+            "from the rest."
+        )
+
+
 def _told(answers: _Answers) -> str:
-    models = Counter(sorted(model for model, _ in answers))
-    named = [f"{n:,} of {quoted(model)}" for model, n in models.most_common(_NAMED_MODELS)]
-    more = ", and others" if len(models) > _NAMED_MODELS else ""
-    return printable(f"{count(len(answers), 'answer')} ({', '.join(named)}{more})")
+    return f"{count(len(answers), 'answer')} ({_by_model(Counter(model for model, _ in answers))})"
+
+
+def _by_model(counts: Counter[str]) -> str:
+    """With names as the tables give them, which a page to publish knows how to shorten."""
+    most = sorted(counts, key=lambda model: (-counts[model], model))[:_NAMED_MODELS]
+    named = ", ".join(f"{counts[model]:,} of '{name(model)}'" for model in most)
+    return named + ", and others" * (len(counts) > _NAMED_MODELS)

@@ -9,6 +9,7 @@ from swapjudge.cancelling import check_cancelled
 from swapjudge.errors import InputError, SettingsError
 from swapjudge.fields import Assignments, Settings, setting
 from swapjudge.inputs.labels import LabelMapSetting
+from swapjudge.inputs.omissions import Omissions
 from swapjudge.inputs.read import read_pairs
 from swapjudge.inputs.rows import Source
 from swapjudge.jobs.common.answer_faults import checked_answers
@@ -100,6 +101,7 @@ def _checked_pairs(
         manifest.keep(Sides(sides_by_name=True))
         refuse_gates_on_arbitrary_sides(manifest)
 
+    omissions = Omissions()
     pairs = read_pairs(
         sources,
         baseline=settings.baseline,
@@ -110,8 +112,11 @@ def _checked_pairs(
         note=note,
         sides_by_name=sides_by_name,
         stratum_columns=lambda names: manifest.keep(StratumColumns(stratum_columns=names)),
+        omissions=omissions,
     )
-    return checked_answers(pairs, manifest, strip_thinking=settings.strip_thinking, note=note)
+    return checked_answers(
+        pairs, manifest, strip_thinking=settings.strip_thinking, note=note, omissions=omissions
+    )
 
 
 def tabulate(

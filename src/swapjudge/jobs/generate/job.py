@@ -50,7 +50,7 @@ class GenerateJob(Job[GenerateSummary]):
     def __init__(self, stored: StoredRun, conversations: Conversations) -> None:
         super().__init__(stored)
         self._conversations = conversations
-        self._name = stored.manifest.state(_Asked).name
+        self.name = stored.manifest.state(_Asked).name
 
     @classmethod
     def judges(cls, settings: GenerateSettings) -> list[Setup]:
@@ -64,7 +64,7 @@ class GenerateJob(Job[GenerateSummary]):
         _check_folder(stored)
         stored.manifest.format = 2  # release 0.1 would take it for a run of pairs
         stored.manifest.keep(_Asked(name=_name_of(stored, settings.name), samples=samples))
-        prompts = read_prompts(stored.texts, sources, settings.column, session.progress.note)
+        prompts = read_prompts(stored, sources, settings.column, session.progress.note)
         _check_ids(prompts, samples)
         job = cls(stored, Conversations(stored, prompts, samples))
         job.limit, job._session = settings.limit and settings.limit * samples, session
@@ -99,7 +99,7 @@ class GenerateJob(Job[GenerateSummary]):
         path, samples = self.stored.folder.path / ANSWERS_FILE, self._conversations.samples
         rows = (row for row in self.rows() if row.has_answer)
         try:
-            write_lines(path, (answer_line(row, self._name, samples) for row in rows))
+            write_lines(path, (answer_line(row, self.name, samples) for row in rows))
         except OSError as error:
             return Stop("failed", f"{path} cannot be written: {error}. The same command writes it.")
         ending = super().ending(stop, ended)
@@ -124,7 +124,7 @@ class GenerateJob(Job[GenerateSummary]):
             tally,
             run_info(self.stored, tally.problems),
             ReportSettings.model_validate(self.stored.manifest.report),
-            model=self._name,
+            model=self.name,
             samples=self._conversations.samples,
             cap=totals.judge.max_tokens,
         )

@@ -8,18 +8,20 @@ from swapjudge.cancelling import check_cancelled
 from swapjudge.errors import InputError
 from swapjudge.inputs.advice import columns_of
 from swapjudge.inputs.answer_rows import Entry, question_fields, question_of
-from swapjudge.inputs.generated import without_sample
+from swapjudge.inputs.generated import former_stratum_columns, without_sample
 from swapjudge.inputs.layouts import NAMES
 from swapjudge.inputs.problems import Place, Problems, RowError, listed, printable, quoted
 from swapjudge.inputs.row import Row
-from swapjudge.inputs.rows import Source, read_rows
+from swapjudge.inputs.rows import Source, path_of, read_rows
 from swapjudge.inputs.sources import NamedSource, expand, may_hold_questions
 from swapjudge.inputs.texts import as_messages, simplest
 from swapjudge.inputs.values import as_string
+from swapjudge.jobs.common.pair_input import StratumColumns
 from swapjudge.jobs.generate.answer_file import kept_columns
 from swapjudge.jobs.generate.stored import StoredPrompt
 from swapjudge.pairs import Message, Text, content_id
 from swapjudge.report.text import count
+from swapjudge.store.stored import StoredRun
 from swapjudge.store.texts import Texts
 
 _ASKING = ("prompt", "input", "messages", "turns", "text")
@@ -29,16 +31,20 @@ _DESCRIBED_FILES = 12  # more such lines would push the other notes off the scre
 
 
 def read_prompts(
-    texts: Texts, sources: Sequence[Source], columns: Mapping[str, str], note: Callable[[str], None]
+    stored: StoredRun,
+    sources: Sequence[Source],
+    columns: Mapping[str, str],
+    note: Callable[[str], None],
 ) -> list[StoredPrompt]:
-    """Texts go to `texts` as they come, so that only hashes stay in memory."""
-    reader = _Reader(texts, columns, note)
+    """Texts go to the run's `texts` as they come, so that only hashes stay in memory."""
+    reader = _Reader(stored.texts, columns, note)
     found = expand(sources, None, reader.problems)
     # A benchmark's folder holds models' answers beside its questions.
     if any(named.in_folder and may_hold_questions(named) for named in found):
         found = [named for named in found if not named.in_folder or may_hold_questions(named)]
     for number, named in enumerate(found):
         reader.read(named, describes=number < _DESCRIBED_FILES)
+    stored.manifest.keep(StratumColumns(stratum_columns=sorted(reader.stratum_columns)))
     return reader.finish()
 
 
@@ -47,6 +53,7 @@ class _Reader:
 
     def __init__(self, texts: Texts, columns: Mapping[str, str], note: Callable[[str], None]):
         self.problems = Problems()
+        self.stratum_columns: set[str] = set()
         self._texts, self._columns, self._note = texts, columns, note
         self._prompts: dict[str, StoredPrompt] = {}
         self._places: dict[str, Place] = {}
@@ -63,6 +70,7 @@ class _Reader:
             table=named.name,
             in_folder=named.in_folder,
         )
+        self.stratum_columns.update(former_stratum_columns(path_of(named.source)))
         for number, row in enumerate(rows):
             check_cancelled()
             self._found_fields.update(row.columns.key_of)
@@ -117,6 +125,8 @@ class _Reader:
             return
         if row.has("system"):
             del entry.extra[str(row.columns.key_of["system"])]
+        if entry.stratum:
+            self.stratum_columns.add(str(row.columns.key_of["stratum"]))
         stratum = entry.stratum and sys.intern(entry.stratum)
         columns = self._texts.add(kept_columns(entry))
         self._prompts[name] = StoredPrompt(name, stratum, hashes, columns)

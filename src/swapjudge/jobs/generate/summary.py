@@ -110,7 +110,12 @@ def _sentences(answers: AnswerCounts, info: RunInfo, model: str, samples: int) -
         told = f"answered {answers.written:,} of {prompts}"
     missing = answers.missing() and f" ({answers.missing()})"
     yield f"{name(model)} {told}{missing}" + (f": {plain(info.reason)}" if info.reason else ".")
-    if answers.written and info.status != "running":
+    # A run that was stopped says how to go on, and its answers are not ready to be judged.
+    if (
+        answers.written
+        and info.status != "running"
+        and (not answers.pending or info.status == "limit")
+    ):
         then = "swapjudge run RUN OTHER, where OTHER holds another model's answers"
         yield (
             f"{NEXT} {'swapjudge best-of RUN' if samples > 1 else then}. RUN is the run folder, "

@@ -1,8 +1,8 @@
 """`report --figures-only`: a page without anything that may quote a prompt, answer or reply."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
-from functools import singledispatch
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import partial, singledispatch
 from typing import Any
 
 from pydantic import BaseModel
@@ -35,8 +35,10 @@ _NAME_FIELDS = (
 )
 
 
-def figures_page(summary: BaseSummary) -> str:
-    """Without the pairs, and without the words of servers, files and the user's settings."""
+def figures_page(summary: BaseSummary, harmless: Collection[str] = ()) -> str:
+    """Without the pairs, and without the words of servers, files and the user's settings.
+
+    `harmless` are further warnings that hold only figures and names."""
     records = list(_records(summary))
     wordings: dict[str, str] = {}
     for record in records:
@@ -45,7 +47,7 @@ def figures_page(summary: BaseSummary) -> str:
         if isinstance(record, BaseSummary) and record.reason and record.status not in _FROM_FIGURES:
             stopped = f"The run is not complete (status: {record.status})"
             wordings[plain(record.reason).rstrip(".")] = stopped
-    public = _reworded(summary, wordings, _without_texts)
+    public = _reworded(summary, wordings, partial(_without_texts, harmless))
     if any(isinstance(record, Grouping) and private_groups(record) for record in records):
         public = public.model_copy(update={"warnings": [*public.warnings, NUMBERED]})
     return to_html(_reworded(public, public_names(_names(records))))
@@ -72,8 +74,8 @@ def _of_pairs(summary: Summary) -> Iterator[str]:
             yield from (warning, f"{name(part.criterion)}: {warning}")
 
 
-def _without_texts(summary: BaseSummary) -> BaseSummary:
-    known = set(warnings_from_figures(summary))
+def _without_texts(harmless: Collection[str], summary: BaseSummary) -> BaseSummary:
+    known = {*warnings_from_figures(summary), *harmless}
     warnings = [warning for warning in summary.warnings if warning in known]
     if rest := len(summary.warnings) - len(warnings):
         warnings.append(
