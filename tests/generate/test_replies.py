@@ -164,6 +164,21 @@ def test_a_cut_off_answer_outlasts_a_refusal_of_the_longer(generate, provider, w
     assert (written()["0"]["answer"], written()["0"]["cut_off"]) == ("sim on Quest", True)
 
 
+@pytest.mark.parametrize("fault", [Fault.REFUSAL, Fault.CONTEXT_OVERFLOW])
+def test_a_higher_cap_that_brought_nothing_is_not_said_to_have_cut(generate, provider, fault):
+    generate(PROMPTS[:1], max_tokens=3)
+    provider.script = lambda request: fault
+    (warning,) = generate(PROMPTS[:1], max_tokens=5000).summary.warnings
+    assert warning.startswith("An earlier limit cut off 1 answer")
+
+
+def test_a_higher_cap_that_the_budget_forbids_is_not_said_to_have_cut(generate):
+    generate(PROMPTS[:1], max_tokens=3)
+    summary = generate(PROMPTS[:1], max_tokens=5000, budget=0.001).summary
+    assert summary.warnings[0].startswith("An earlier, lower cap cut off 1 answer")
+    assert "swapjudge run" not in " ".join(summary.sentences)
+
+
 def test_an_answer_that_the_servers_context_cut_is_sent_again_on_request(generate, provider):
     provider.script = lambda request: completion("So far", "length", output=300)
     assert "server's own limit cut off 1 answer" in generate(PROMPTS[:1]).summary.warnings[0]

@@ -118,7 +118,7 @@ class GenerateJob(Job[GenerateSummary]):
 
     def findings(self) -> Findings[GenerateSummary]:
         totals = self.stored.ledger.judges[0]
-        tally = Tally.of(self.rows(with_input=False), totals.cuts)
+        tally = Tally.of(self.rows(with_input=False), totals.cuts, totals.judge.max_tokens)
         summarize = partial(
             summarize_answers,
             tally,

@@ -1,7 +1,7 @@
 """The findings of `swapjudge generate`."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from swapjudge.inputs.generated import ANSWERS_FILE
@@ -60,7 +60,7 @@ class Tally:
     statuses: list[Status] = field(default_factory=list)
 
     @classmethod
-    def of(cls, rows: Iterable[AnswerRow], cuts: Mapping[bytes, Cut]) -> "Tally":
+    def of(cls, rows: Iterable[AnswerRow], cuts: Mapping[bytes, Cut], cap: int) -> "Tally":
         tally, seen = cls(), set[tuple[str, ...]]()
         counts = tally.counts
         for row in rows:
@@ -77,9 +77,18 @@ class Tally:
                 counts["copies"] += tuple(row.answers) in seen
                 seen.add(tuple(row.answers))
             if row.status == "cut_off":
-                counts["by_server"] += any(cuts[k].is_by_server for k in row.keys if k in cuts)
+                counts[_cause([cuts[key] for key in row.keys if key in cuts], cap)] += 1
         counts.update(tally.statuses, total=len(tally.statuses))
         return tally
+
+
+def _cause(cuts: Sequence[Cut], cap: int) -> str:
+    """Why an answer is still cut off. A later call that brings no answer removes its `Cut`."""
+    if not cuts:
+        return "asked_in_vain"
+    if any(cut.is_by_server for cut in cuts):
+        return "by_server"
+    return "by_lower_cap" if any(cut.cap < cap for cut in cuts) else "by_cap"
 
 
 def summarize_answers(
@@ -111,11 +120,7 @@ def _sentences(answers: AnswerCounts, info: RunInfo, model: str, samples: int) -
     missing = answers.missing() and f" ({answers.missing()})"
     yield f"{name(model)} {told}{missing}" + (f": {plain(info.reason)}" if info.reason else ".")
     # A run that was stopped says how to go on, and its answers are not ready to be judged.
-    if (
-        answers.written
-        and info.status != "running"
-        and (not answers.pending or info.status == "limit")
-    ):
+    if answers.written and info.status in ("complete", "limit"):
         then = "swapjudge run RUN OTHER, where OTHER holds another model's answers"
         yield (
             f"{NEXT} {'swapjudge best-of RUN' if samples > 1 else then}. RUN is the run folder, "
@@ -127,10 +132,20 @@ def _warnings(
     answers: AnswerCounts, counts: Counter[str], info: RunInfo, cap: int
 ) -> Iterator[str]:
     kept = f"kept and marked in {ANSWERS_FILE}"
-    if by_cap := answers.cut_off - counts["by_server"]:
+    if by_cap := counts["by_cap"]:
         yield (
             f"The output cap of {cap:,} tokens cut off {count(by_cap, 'answer')}, {kept}. With a "
             "higher --max-tokens, the same command asks again for only those."
+        )
+    if waiting := counts["by_lower_cap"]:
+        yield (
+            f"An earlier, lower cap cut off {count(waiting, 'answer')}, {kept} until the same "
+            "command has asked again."
+        )
+    if in_vain := counts["asked_in_vain"]:
+        yield (
+            f"An earlier limit cut off {count(in_vain, 'answer')}, {kept}. Asking again failed or "
+            "brought no answer; calls.jsonl says why."
         )
     if by_server := counts["by_server"]:
         yield (
