@@ -186,7 +186,14 @@ def test_answers_that_every_model_lacks_are_pointed_out(two_models, judging, cap
     assert capsys.readouterr().err.count("answers.jsonl lacks 2 of the 8 answers") == 2
 
 
-@pytest.mark.parametrize(("job", "settings"), [("run", {}), ("screen", {"baseline": "old"})])
+def test_best_of_tells_of_missing_answers(generate, judging):
+    swapjudge.best_of(generate(PROMPTS, samples=2, limit=6).folder, **judging)
+    assert "lacks 4 answers" in " ".join(swapjudge.load(judging["out"]).summary.warnings)
+
+
+@pytest.mark.parametrize(
+    ("job", "settings"), [("run", {}), ("screen", {"baseline": "old"}), ("rank", {"max_calls": 20})]
+)
 def test_a_later_report_tells_of_missing_answers(two_models, judging, job, settings):
     getattr(swapjudge, job)(*two_models(PROMPTS, limit=6), **judging, **settings)
     told = "lacks 4 answers that `generate` was to write (2 of 'new', 2 of 'old')"

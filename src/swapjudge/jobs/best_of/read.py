@@ -9,10 +9,10 @@ from pydantic import BaseModel
 from swapjudge.cancelling import check_cancelled
 from swapjudge.errors import InputError
 from swapjudge.fields import Assignments, Settings, setting
-from swapjudge.inputs.generated import is_cut_off, whole_conversation, without_sample
+from swapjudge.inputs.generated import is_cut_off, shortfall_of, whole_conversation, without_sample
 from swapjudge.inputs.problems import Problems, RowError, listed, printable, quoted
 from swapjudge.inputs.row import Row
-from swapjudge.inputs.rows import Source, read_rows
+from swapjudge.inputs.rows import Source, path_of, read_rows
 from swapjudge.inputs.sources import NamedSource, expand
 from swapjudge.inputs.texts import as_answer, simplest
 from swapjudge.inputs.values import as_id, as_name
@@ -58,8 +58,15 @@ class AnswerFaults(BaseModel):
     """The judge sees their thinking."""
     cut_answers: int = 0
     """They are marked as cut off."""
+    missing_answers: int = 0
+    """`generate` was to write them, and did not."""
 
     def warnings(self) -> Iterator[str]:
+        if self.missing_answers:
+            yield (
+                f"The input lacks {count(self.missing_answers, 'answer')} that `generate` was to "
+                "write, and its report says why. A prompt without any answer is in no figure."
+            )
         if self.flagged_answers:
             yield (
                 f"A verdict token, such as [[A]], stands in {count(self.flagged_answers, 'answer')}"
@@ -108,6 +115,8 @@ class _Reader:
     def read(self, named: NamedSource, *, has_others: bool, describes: bool) -> None:
         options: dict[str, Any] = {"table": named.name, "in_folder": named.in_folder}
         options |= {"columns": self._settings.column, "note": self._note}
+        if (path := path_of(named.source)) and (short := shortfall_of(path)):
+            self.faults.missing_answers += short.lacking
         for number, row in enumerate(read_rows(named.source, NAMES, self.problems, **options)):
             check_cancelled()
             self._found_fields.update(row.columns.key_of)

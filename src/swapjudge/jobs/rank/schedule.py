@@ -74,7 +74,10 @@ class Schedule:
         """Every answer, before any money is spent. Their hash is the same in any order."""
         manifest, pairs = self._stored.manifest, self._answers.covering_pairs()
         content = 0
-        for pair in checked_answers(pairs, manifest, strip_thinking=self._strips, note=note):
+        omissions = self._answers.omissions
+        for pair in checked_answers(
+            pairs, manifest, strip_thinking=self._strips, note=note, omissions=omissions
+        ):
             self._intake.check(pair)
             content ^= int(content_id(pair), 16)
         self._intake.finish(note)
