@@ -117,6 +117,9 @@ def test_a_key_that_reasoning_repeats_reaches_no_file(generate, provider, out, m
         ("Write:\n<think>\nyour plan\n</think>\nand go on.", None),
         ("```python\ntext.split(\n</think>\n```", None),
         ("End with </reasoning>\nand go on.", None),
+        ("Close it with </think> as shown.", None),
+        ("It ends at </think>, as usual.", None),
+        ("Add. </think> Four.", ("Add.", "Four.")),
         ("  <b>Four.</b>\n", None),
     ],
 )
@@ -170,6 +173,8 @@ def test_a_higher_cap_that_brought_nothing_is_not_said_to_have_cut(generate, pro
     provider.script = lambda request: fault
     (warning,) = generate(PROMPTS[:1], max_tokens=5000).summary.warnings
     assert warning.startswith("An earlier limit cut off 1 answer")
+    provider.script = answering
+    assert generate(PROMPTS[:1], max_tokens=500, retry_failed=True).summary.answers.cut_off == 0
 
 
 def test_a_higher_cap_that_the_budget_forbids_is_not_said_to_have_cut(generate):

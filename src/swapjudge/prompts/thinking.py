@@ -82,6 +82,7 @@ _DOUBTFUL_MARKS: dict[str, tuple[str, ...]] = {
 _TALKED_ABOUT = re.compile(
     r"(?:[ .\u2026]*</\w+>)?(?: (?:tag|block|section|marker|token)|[`\"'][ .,])", re.IGNORECASE
 )
+_WITHIN_SENTENCE = re.compile(r"\w </think>(?:[,.;:]| [a-z])")
 _TYPE_ARGUMENT = re.compile(r"\w<[A-Z][a-z]")  # as in List<Thought>
 OPENINGS = (
     *("analysis", "assistant", "thought\n", "Thinking..."),
@@ -155,7 +156,9 @@ def split_thinking(text: str) -> tuple[str, str]:
     before = text[: first.start()]
     if role == "closes_tag":  # the chat template has opened it
         is_quoted = before.count("`") % 2 or (before.strip() and "think" not in _name(first))
-        return ("", text) if is_quoted else (before.strip(), text[first.end() :].strip())
+        if is_quoted or _WITHIN_SENTENCE.match(text, max(first.start() - 2, 0)):
+            return "", text
+        return before.strip(), text[first.end() :].strip()
     if before.strip():
         return "", text
     for mark, later in marks if role == "opens_tag" else ():

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from functools import partial
 
 from swapjudge.flows import Ask
+from swapjudge.prompts.answers import CUT_OFF
 from swapjudge.setup.output_cap import DEFAULT_CEILING
 from swapjudge.store.call_states import CallState
 from swapjudge.store.ledger import Ledger, is_verdict
@@ -86,4 +87,6 @@ def calls_to_repeat(ledger: Ledger, *, retry_failed: bool) -> set[bytes]:
         keys |= {key for key, state in ledger.states.items() if not is_verdict(state)}
         for totals in ledger.judges:  # an answer that was cut off is kept, and so has not failed
             keys |= {key for key, cut in totals.cuts.items() if cut.is_by_server}
+            # Asking for a longer one has failed, which removes the cut.
+            keys |= {k for k, s in ledger.states.items() if s == CUT_OFF and k not in totals.cuts}
     return {key for key in keys if key in ledger.states}

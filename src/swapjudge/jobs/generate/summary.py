@@ -145,7 +145,7 @@ def _warnings(
     if in_vain := counts["asked_in_vain"]:
         yield (
             f"An earlier limit cut off {count(in_vain, 'answer')}, {kept}. Asking again failed or "
-            "brought no answer; calls.jsonl says why."
+            "brought no answer; calls.jsonl says why, and --retry-failed asks once more."
         )
     if by_server := counts["by_server"]:
         yield (
