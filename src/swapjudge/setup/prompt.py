@@ -40,14 +40,14 @@ def prompt_of(settings: PromptSettings, default: str) -> PromptSpec:
             ) from None
     return load_prompt(
         str(settings.prompt or default),
-        criteria=_criteria(settings.criteria),
+        criteria=text_or_file("--criteria", settings.criteria),
         examples=examples,
         pattern=settings.verdict_pattern,
         show=settings.show,
     )
 
 
-def _criteria(given: str | Path | None) -> str | None:
+def text_or_file(flag: str, given: str | Path | None, most_bytes: int | None = None) -> str | None:
     if given is None:
         return None
     looks_like_file = " " not in str(given) and str(given).endswith((".txt", ".md"))
@@ -55,6 +55,8 @@ def _criteria(given: str | Path | None) -> str | None:
     if isinstance(given, str) and not looks_like_file and not os.path.isfile(given):  # noqa: PTH113
         return given
     try:
+        if most_bytes and Path(given).stat().st_size > most_bytes:
+            raise SettingsError(f"{flag} {given}: it may hold {most_bytes:,} bytes at most")
         return Path(given).read_text(encoding="utf-8-sig")
     except (OSError, UnicodeDecodeError) as error:
-        raise SettingsError(f"--criteria {given}: {error}") from None
+        raise SettingsError(f"{flag} {given}: {getattr(error, 'strerror', error)}") from None

@@ -1,6 +1,5 @@
 """Turns the settings into the model that answers, which is reached as a judge is."""
 
-import os
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +12,7 @@ from swapjudge.judges.providers import PROVIDERS
 from swapjudge.prompts.spec import MAX_FILE_BYTES, generating_prompt
 from swapjudge.setup.judge import Setup, set_up
 from swapjudge.setup.output_cap import answer_cap
+from swapjudge.setup.prompt import text_or_file
 from swapjudge.setup.settings import JobSettings
 from swapjudge.store.manifest import JudgeRecord
 
@@ -75,17 +75,8 @@ def _function(function: Callable[..., Any], settings: GenerateSettings) -> dict[
 
 
 def _system(given: str | Path | None) -> str:
-    if given is None:
-        return ""
-    looks_like_file = " " not in str(given) and str(given).endswith((".txt", ".md"))
-    if isinstance(given, str) and not looks_like_file and not os.path.isfile(given):  # noqa: PTH113
-        return given.strip().encode(errors="replace").decode()
-    try:
-        if Path(given).stat().st_size > MAX_FILE_BYTES:
-            raise SettingsError(f"--system {given}: it may hold {MAX_FILE_BYTES:,} bytes at most")
-        return Path(given).read_text(encoding="utf-8-sig").strip()
-    except (OSError, UnicodeDecodeError) as error:
-        raise SettingsError(f"--system {given}: {error}") from None
+    text = text_or_file("--system", given, MAX_FILE_BYTES) or ""
+    return text.strip().encode(errors="replace").decode()
 
 
 def _notes(record: JudgeRecord, settings: GenerateSettings) -> Iterator[str]:

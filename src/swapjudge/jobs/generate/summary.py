@@ -121,9 +121,11 @@ def _sentences(answers: AnswerCounts, info: RunInfo, model: str, samples: int) -
     yield f"{name(model)} {told}{missing}" + (f": {plain(info.reason)}" if info.reason else ".")
     # A run that was stopped says how to go on, and its answers are not ready to be judged.
     if answers.written and info.status in ("complete", "limit"):
-        then = "swapjudge run RUN OTHER, where OTHER holds another model's answers"
+        flags = "--judge SPEC --out NEW"
+        best_of = f"swapjudge best-of RUN {flags}"
+        then = f"swapjudge run RUN OTHER {flags}, where OTHER holds another model's answers"
         yield (
-            f"{NEXT} {'swapjudge best-of RUN' if samples > 1 else then}. RUN is the run folder, "
+            f"{NEXT} {best_of if samples > 1 else then}. RUN is the run folder, "
             f"whose {ANSWERS_FILE} has the answers."
         )
 
