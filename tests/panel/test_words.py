@@ -14,9 +14,9 @@ A, B, FLIP = ("[[A]]", "[[B]]"), ("[[B]]", "[[A]]"), ("[[A]]", "[[A]]")
 def test_a_majority_is_not_described_as_one_judges_orders(out):
     rows = votes("x", range(5), *A) + votes("x", [5], *FLIP)
     rows += votes("y", range(3), *A) + votes("y", [3, 4], *B) + votes("y", [5], *FLIP)
-    text = to_markdown(swapjudge.import_run(rows, out=out, quiet=True).summary)
+    text = to_markdown(swapjudge.import_run(rows, out=out, quiet=True, all=True).summary)
     assert "A won 3, the votes were equal on 2, every judge's orders disagreed on 1" in text
-    assert "judged twice" not in text
+    assert "judged twice" not in text and "it picked the first answer" not in text
 
 
 @pytest.mark.parametrize(("steady", "is_advised"), [(A, True), (B, False), (("[[C]]",) * 2, False)])
@@ -52,3 +52,15 @@ def test_a_judge_that_fails_is_named_with_a_way_on(ask, pairs, provider, out):
     assert swapjudge.dry_run(source, judges="openai/a,openai/b", out=out).judge == "openai/b"
     assert ask(source, judges="openai/a").summary.pairs.judged == 3
     assert provider.stats.billed == 6
+
+
+def test_win_rates_by_judge_list_the_best_models_first(out):
+    rows = [
+        row
+        for judge in "xy"
+        for model, picks in (("alpha", B), ("omega", A))
+        for row in votes(judge, range(12), *picks, model_a=model, model_b="base")
+    ]
+    summary = swapjudge.import_run(rows, out=out, quiet=True, baseline="base").summary
+    table = to_markdown(summary).partition("Win rates by judge")[2]
+    assert table.index("omega") < table.index("alpha")

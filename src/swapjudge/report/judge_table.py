@@ -45,7 +45,8 @@ def _figures(summary: Summary) -> Iterator[tuple[str, str]]:
 
 def judge_details(summary: Summary) -> Table:
     """What only --all shows."""
-    rows = list(_disagreements(summary))
+    # A majority's outcomes hold only the flips that all its judges share.
+    rows = [] if summary.by_judge else list(_disagreements(summary))
     rows += _length(summary.length) if summary.length else ()
     rows += _labels(summary.labels) if summary.labels else ()
     return Table("More on the judge", (), rows, leads=leads_of(summary, rows))

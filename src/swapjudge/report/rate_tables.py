@@ -68,9 +68,8 @@ def scoring_note(summary: Summary) -> str:
         return draw
     if summary.by_judge:
         return (
-            "Each judge sees a pair in both orders, and votes for the answer that both name. The "
-            "most votes win, and equal votes are a tie. Pairs on which every judge's orders "
-            f"disagree {_IF_ALL_FLIPPED[summary.policy]}. {draw}"
+            "A pair goes to the answer with the most votes, and equal votes are a tie. Pairs on "
+            f"which every judge's two orders disagree {_IF_ALL_FLIPPED[summary.policy]}. {draw}"
         )
     swapped = "Each pair of answers is judged twice, once in each order"
     return f"{swapped}; {_IF_FLIPPED[summary.policy]}. {draw}"

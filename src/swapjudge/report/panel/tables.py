@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from swapjudge.report.panel.summary import Difference, Figure, JudgeComparison
-from swapjudge.report.rate_tables import pairs_of
+from swapjudge.report.rate_tables import leading, pairs_of
 from swapjudge.report.summary import Matchup, Summary
 from swapjudge.report.tables import BRACKETS, Table, Where, rest_note
 from swapjudge.report.text import MISSING, dollars, name, p_value, point, rate, span
@@ -55,7 +55,8 @@ def _judges(summary: Summary, compared: JudgeComparison) -> Table:
         (matchup,) = summary.matchups
         columns["win rate"] = [rate(_rate_in(voice, matchup)) for voice in voices]
         whose = f"The win rate is that of {name(matchup.model_a)}. {BRACKETS}"
-    votes = "A majority leaves fewer ties, so its win rates may lie further from 50%."
+    votes = "A judge votes for the answer that both its orders name, and the most votes win."
+    votes += " A majority leaves fewer ties, so its win rates may lie further from 50%."
     leads = [{"judge": member.judge} for member in members]
     deciding = "accuracy" if summary.labels else "consistency"
     return Table.of("Judges", columns, votes, whose, leads=leads, deciding=deciding)
@@ -72,7 +73,7 @@ def _rate_in(voice: Summary, matchup: Matchup) -> Estimate | None:
 
 
 def _matchups(summary: Summary, rows: int) -> Table:
-    shown = summary.matchups[:rows]
+    shown = leading(summary, rows)
     header = ["model", "against", *(name(member.judge) for member in summary.by_judge), "majority"]
     cells = [
         [
@@ -141,8 +142,6 @@ def criteria_table(summary: Summary, rows: int) -> Table:
     }
     more = rest_note(sum(len(part.matchups) for part in summary.by_criterion), len(shown), "rows")
     note = "Each criterion is tested by itself, and they are not added up."
-    if any(part.by_judge for part in summary.by_criterion):
-        note += " A judge votes for the answer that both its orders name, and the most votes win."
     leads = [{**pairs_of(m), "criterion": part.criterion} for part, m in shown]
     notes = note, BRACKETS, more
     return Table.of("Criteria", columns, *notes, names=3, leads=leads, deciding="win rate")
