@@ -107,6 +107,7 @@ def outcomes(summary: Summary) -> str:
         "the votes were equal on" if is_vote else "both orders tied": tie,
         f"{whose} orders disagreed on": first + second + partial,
         "only one order was judged in": single,
+        "the answers were identical in": sum(m.identical for m in summary.matchups),
     }
     return ", ".join(f"{what} {n:,}" for what, n in (won | rest).items() if n)
 

@@ -12,9 +12,7 @@ from swapjudge.store.folder import replacing
 def _html(path: Path) -> Path:
     """The ending also keeps a slip from overwriting a run's journal or an input file."""
     if path.suffix.lower() not in (".html", ".htm"):
-        raise ValueError(
-            "it takes a page, whose name ends in .html. For text, use --markdown or --json"
-        )
+        raise ValueError("it takes a page, whose name ends in .html")
     return path.expanduser()
 
 

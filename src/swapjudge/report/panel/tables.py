@@ -48,7 +48,7 @@ def _judges(summary: Summary, compared: JudgeComparison) -> Table:
         "picks first": [*(point(member.first_position) for member in members), MISSING],
         "longer wins": [*(point(m.length.longer if m.length else None) for m in members), MISSING],
         "accuracy": [point(v.labels.accuracy if v.labels else None) for v in voices],
-        "1,000 pairs": [MISSING if usd is None else dollars(1000 * usd) for usd in costs],
+        "cost of 1,000": [MISSING if usd is None else dollars(1000 * usd) for usd in costs],
     }
     whose = ""
     if len(summary.matchups) == 1:
