@@ -29,6 +29,8 @@ REPLY = {
     "usage": {"prompt_tokens": 750, "completion_tokens": 52, "total_tokens": 802},
 }
 LENGTH = re.compile(rb"content-length: *(\d+)", re.IGNORECASE)
+# Curator starts with an empty request, to look for limit headers. It must not start the clock.
+SMALLEST_CALL = 64
 
 
 def response(payload):
@@ -54,6 +56,9 @@ class Connection(asyncio.Protocol):
             self.report()
         elif len(self.buffer) >= end + 4 + (size := int(LENGTH.search(self.buffer, 0, end)[1])):
             self.buffer = b""
+            if size < SMALLEST_CALL:
+                self.transport.write(self.canned)
+                return
             Connection.first = Connection.first or time.time()
             Connection.size += size
             asyncio.get_running_loop().call_later(self.latency, self.reply)

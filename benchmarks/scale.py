@@ -1,6 +1,6 @@
-"""The engine at its extremes: ten times the pairs, a late resume, a slow provider, and --help.
+"""The engine at its extremes: ten times the pairs, reused calls, a slow provider, and --help.
 
-python benchmarks/scale.py [size] [resume] [reuse] [latency] [help]
+python benchmarks/scale.py [size] [reuse] [latency] [help]
 """
 
 import shutil
@@ -26,21 +26,6 @@ def size(folder):
                 f"s, {run.whole:.1f} s in all, {run.megabytes:.0f} MB"
             )
     print(f"The larger runs at {2 * rates[1] / (rates[0] + rates[2]):.2f} of the smaller's rate.")
-
-
-def resume(folder, rounds=7):
-    pairs = write_pairs(folder / "pairs.jsonl", 50_000)
-    waits = []
-    with canned_server(0.005) as url:
-        engine(pairs, url, folder / "stopped", 256, "--limit", 49_900)
-        for _ in range(rounds):
-            run = engine(pairs, url, shutil.copytree(folder / "stopped", folder / "run"), 256)
-            shutil.rmtree(folder / "run")
-            waits.append(run.first_call)
-    print(
-        f"Resuming 50,000 pairs with {run.calls} calls left: first in {median(waits):.1f} s "
-        f"({min(waits):.1f} to {max(waits):.1f})."
-    )
 
 
 def reuse(folder):
@@ -76,7 +61,7 @@ def help_(_):
 
 
 if __name__ == "__main__":
-    parts = {"size": size, "resume": resume, "reuse": reuse, "latency": latency, "help": help_}
+    parts = {"size": size, "reuse": reuse, "latency": latency, "help": help_}
     for name in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as scratch:
             parts[name](Path(scratch))
