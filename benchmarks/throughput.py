@@ -24,10 +24,10 @@ NO_LIMIT = 10**9
 # The calls that take a peer about 10 s to send, and the calls in flight that suit it best. The
 # calls shrink with --pairs.
 PEERS = {
-    "lm-deluge": (20_000, IN_FLIGHT),
-    "Curator": (4_000, IN_FLIGHT),
-    "Inspect": (1_000, 32),
-    "openai SDK": (5_000, 32),
+    "lm-deluge": (15_000, IN_FLIGHT),
+    "Curator": (6_000, IN_FLIGHT),
+    "Inspect": (800, 32),
+    "openai SDK": (4_500, 32),
 }
 
 
