@@ -24,7 +24,9 @@ from harness import HERE, write_pairs
 from swapjudge.testing import Fault, SimulatedProvider
 
 CASES = ("told", "untold", "overload")
-NO_RATE_SETTING = ("Inspect", "openai SDK")
+# These do not space their calls: lm-deluge sends a minute's allowance at once, and the others have
+# no setting for a rate. A user who knows the limit holds their calls in flight to it.
+UNPACED = ("lm-deluge", "Inspect", "openai SDK")
 START_UP = 120
 
 
@@ -52,8 +54,7 @@ def command(options, name, python, told, url, folder):
         pairs = write_pairs(folder / "pairs.jsonl", options.calls // 2)
         run = [python, "-m", "swapjudge", "run", pairs, "--out", folder / "run"]
         return [*run, "--judge", "openai/sim", "--base-url", url, *(["--rpm", rpm] if told else [])]
-    # Without a setting for the rate, a user who knows the limit holds the calls in flight to it.
-    in_flight = math.ceil(options.rate * options.latency) if told and name in NO_RATE_SETTING else 0
+    in_flight = math.ceil(options.rate * options.latency) if told and name in UNPACED else 0
     return [python, HERE / "clients.py", name, url, options.calls, in_flight, rpm]
 
 
