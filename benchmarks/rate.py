@@ -1,6 +1,6 @@
 """swapjudge and its peers under a rate limit, told and untold, and through an overload.
 
-    python benchmarks/rate.py [--peers PYTHON]... [--rate 30] [--seconds 20] [--deadline 50]
+    python benchmarks/rate.py [--peers PYTHON]... [--rate 30] [--seconds 20] [--deadline 60]
 
 Each client has a simulated provider to itself, which sends Retry-After but no limit headers. The
 figures are the provider's own counts. Two clients run at a time.
@@ -109,7 +109,7 @@ def main():
     peers.add_option(parser)
     parser.add_argument("--rate", type=int, default=30, help="the limit, in calls a second")
     parser.add_argument("--seconds", type=float, default=20, help="of work at the full rate")
-    parser.add_argument("--deadline", type=float, default=50, help="seconds from the first call")
+    parser.add_argument("--deadline", type=float, default=60, help="seconds from the first call")
     parser.add_argument("--latency", type=float, default=0.3)
     parser.add_argument("--window", type=float, default=1, help="seconds' worth of burst allowed")
     parser.add_argument("--cases", nargs="+", choices=CASES, default=CASES)
