@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from swapjudge.report.panel.summary import Difference, Figure, JudgeComparison
-from swapjudge.report.rate_tables import pairs_of
+from swapjudge.report.rate_tables import leading, pairs_of
 from swapjudge.report.summary import Matchup, Summary
 from swapjudge.report.tables import BRACKETS, Table, Where, rest_note
 from swapjudge.report.text import MISSING, dollars, name, p_value, point, rate, span
@@ -48,7 +48,7 @@ def _judges(summary: Summary, compared: JudgeComparison) -> Table:
         "picks first": [*(point(member.first_position) for member in members), MISSING],
         "longer wins": [*(point(m.length.longer if m.length else None) for m in members), MISSING],
         "accuracy": [point(v.labels.accuracy if v.labels else None) for v in voices],
-        "1,000 pairs": [MISSING if usd is None else dollars(1000 * usd) for usd in costs],
+        "cost of 1,000": [MISSING if usd is None else dollars(1000 * usd) for usd in costs],
     }
     whose = ""
     if len(summary.matchups) == 1:
@@ -73,7 +73,7 @@ def _rate_in(voice: Summary, matchup: Matchup) -> Estimate | None:
 
 
 def _matchups(summary: Summary, rows: int) -> Table:
-    shown = summary.matchups[:rows]
+    shown = leading(summary, rows)
     header = ["model", "against", *(name(member.judge) for member in summary.by_judge), "majority"]
     cells = [
         [
@@ -91,7 +91,7 @@ def _matchups(summary: Summary, rows: int) -> Table:
 def _differences(compared: JudgeComparison, rows: int) -> Table:
     clear = [d for d in compared.differences if d.p < ALPHA]
     if compared.differences and not clear:
-        return Table("Differences between judges", (), [("none", "that chance cannot explain")])
+        return Table("Differences between judges", (), [("none", "chance can explain every one")])
     shown = clear[:rows]
     columns = {
         "figure": [_FIGURES[d.figure] for d in shown],
