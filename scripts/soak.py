@@ -84,6 +84,7 @@ def answered(provider):
 
 def kill_among_calls(run, provider, due):
     """Returns whether the kill hit, and the seconds until the first new answer."""
+    time.sleep(0.3)  # the provider may still be reading the last process's requests
     before, began, start_up = answered(provider), time.monotonic(), 0
 
     def is_due():
