@@ -108,6 +108,8 @@ class Price:
         return tokens / _MILLION + tier.per_call
 
     def _tier(self, input_tokens: int) -> Tier:
+        if len(self.tiers) == 1:
+            return self.tiers[0]
         for tier in reversed(self.tiers):
             if input_tokens > tier.above:
                 break

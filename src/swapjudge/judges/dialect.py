@@ -110,6 +110,8 @@ def without_system_role(messages: Sequence[Message]) -> list[Message]:
 def count(usage: Any, name: str) -> int:
     """A token count from a usage object, any part of which may be null or nonsense."""
     value = usage.get(name) if isinstance(usage, dict) else None
+    if type(value) is int:  # as nearly always, and quicker to test
+        return value if 0 < value < 10**12 else 0
     return int(value) if isinstance(value, (int, float)) and 0 < value < 1e12 else 0
 
 

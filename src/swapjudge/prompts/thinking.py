@@ -91,10 +91,14 @@ OPENINGS = (
 """How reasoning may begin whose mark has no bracket."""
 # Every other mark holds one of these. Most texts hold none, and need no search.
 _SIGNS = re.compile(r"\[(?:/|THINK|BEGIN|END|unused)")
-_PLAIN_SIGNS = (
-    *("<", "\u25c1", "assistantf", "assistanta", "assistant final"),
-    *(" my response:", "done thinking."),
-)
+# By a part that they share or that is quick to find, since each search reads the whole text.
+_PLAIN_SIGNS = {
+    "<": ("<",),
+    "\u25c1": ("\u25c1",),
+    "assistant": ("assistantf", "assistanta", "assistant final"),
+    ":": (" my response:",),
+    "done thinking.": ("done thinking.",),
+}
 
 
 @cache
@@ -182,8 +186,8 @@ def _marks_in(text: str, doubtful: bool) -> list[tuple[re.Match[str], str]]:
 
 
 def _may_be_marked(text: str) -> bool:
-    for sign in _PLAIN_SIGNS:
-        if sign in text:
+    for part, signs in _PLAIN_SIGNS.items():
+        if part in text and any(sign in text for sign in signs):
             return True
     return text.lstrip().startswith((*OPENINGS, "[")) or bool("[" in text and _SIGNS.search(text))
 

@@ -147,8 +147,11 @@ class Driver:
         if flow.skipped and self._came_late(flow):
             flow = _OpenFlow(flow.number, next(islice(job.flows(), flow.number, None)))
         while now := advance(flow.flow, flow.round and answers):
-            calls = [(ask, job.keys(ask)) for ask in now.asks]
-            due = {key for _, keys in calls for key in keys if answers.is_due(key)}
+            calls: list[tuple[Ask, list[bytes]]] = []
+            due: set[bytes] = set()
+            for ask in now.asks:
+                calls.append((ask, keys := job.keys(ask)))
+                due.update(filter(answers.is_due, keys))
             flow.round = now
             if now.may_skip_late:
                 flow.round_calls = sum(len(keys) for _, keys in calls)
@@ -301,9 +304,10 @@ class Driver:
         )
 
     def _is_stopping(self) -> bool:
-        return bool(self._stop) or any(
-            recorder.transport.stopped for recorder in self._recorders.values()
-        )
+        for recorder in self._recorders.values():  # runs twice for each flow, so no generator
+            if recorder.transport.stopped:
+                return True
+        return bool(self._stop)
 
 
 def _reached(max_calls: int) -> Stop:

@@ -87,7 +87,7 @@ class JournalRecorder:
         for index, key in enumerate(keys):
             if key in self.under_way:
                 self.under_way[key].append(waiter)
-            elif self.lacks(key):
+            elif key not in self._given_up and self._answers.is_due(key):
                 self.under_way[key] = [waiter]
                 lacking.append(index)
             else:

@@ -18,6 +18,8 @@ class CallStates:
         self._calls = DigestMap(_FIELDS)
         self._states: list[CallState] = []
         self._codes: dict[CallState, int] = {}
+        self.has = self._calls.__contains__
+        """As `in`, in one step less: it runs several times for each call."""
 
     def __bool__(self) -> bool:
         return bool(self._calls)
