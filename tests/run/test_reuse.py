@@ -262,7 +262,7 @@ def test_damage_in_the_other_journal_costs_only_that_reply(earlier, run, provide
     ("settings", "cause"),
     [
         ({"judge": "openai/other"}, "the judge (was 'openai/other', is 'openai/sim')"),
-        ({"temperature": 0.5}, "parameter temperature (was 0.5, is None)"),
+        ({"temperature": 0.5}, "parameter temperature (was 0.5, is not set)"),
         ({"criteria": "Be brief."}, "the prompt's criteria"),
         ({"pairs": changed(PAIRS, 20)}, "the same prompt and answers"),
         ({"pairs": PAIRS[:4], "max_tokens": 50, "server": {"reasoning_tokens": 99}}, "8 cut off"),
