@@ -1,6 +1,7 @@
 """Install the development tools into .venv, and run lint, types and tests.
 
-Further arguments go to pytest.
+Without arguments it leaves out the tests marked slow. Any arguments go to pytest instead, as in
+`-m slow`.
 """
 
 import os
@@ -16,4 +17,5 @@ if __name__ == "__main__":
     call(PROGRAMS / "lint-imports", "--no-logo")
     call(PROGRAMS / "python", "-m", "compileall", "-q", "src")  # many tests start a process
     workers = str(min(2 * (os.cpu_count() or 1), 16))  # many tests wait for a timer or a server
-    call(PROGRAMS / "pytest", "--quiet", "-n", workers, "--dist", "worksteal", *sys.argv[1:])
+    chosen = sys.argv[1:] or ["-m", "not slow"]
+    call(PROGRAMS / "pytest", "--quiet", "-n", workers, "--dist", "worksteal", *chosen)

@@ -37,6 +37,7 @@ def test_every_decision_of_a_perfect_judge_survives(choices, provider, out, orde
     assert decisions == [row["label"] for row in rows]
 
 
+@pytest.mark.slow
 def test_the_command_finds_a_position_bias_over_http(provider, flags, out, tmp_path):
     provider.judge = SimulatedJudge(bias=-1)
     file = write_rows(tmp_path / "rows.jsonl", marked_rows(20))
@@ -118,6 +119,7 @@ def test_settings_for_pairs_are_refused(choices, setting, cause):
         choices(TICKETS, **setting)
 
 
+@pytest.mark.slow
 def test_a_dry_run_counts_the_calls(provider, flags, out):
     dry = json.loads(cli("choices", TICKETS, *flags, "--dry-run", "--json").stdout)
     assert (dry["calls"], provider.stats.requests, out.exists()) == (48, 0, False)

@@ -13,6 +13,7 @@ def judge():
     return f"local/{MODEL}"
 
 
+@pytest.mark.slow
 def test_probe(probe, judge):
     kind = {"kind": "own", "expect": "a", "answer_a": "A trout.", "answer_b": "A robin."}
     rows = [kind | {"prompt": prompt} for prompt in ("Name a fish.", "What swims?")]
@@ -21,6 +22,7 @@ def test_probe(probe, judge):
     assert all(0 < one.probability < 1 for pair in result.pairs() for one in pair.passes)
 
 
+@pytest.mark.slow
 def test_choices(choices, judge, out):
     options = ["a trout", "a robin", "an oak"]
     result = choices([{"prompt": "Name a fish."}], options=options, order="rotations", judge=judge)

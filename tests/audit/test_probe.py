@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from support import cli, read_rows, write_rows
 
 import swapjudge
@@ -41,6 +42,7 @@ def test_a_judge_that_always_ties_does_not_pass(probe):
     assert summary.flags == ["wrong (en): preference", "padded-wrong (en): preference"]
 
 
+@pytest.mark.slow
 def test_the_command_finds_a_position_bias_over_http(provider, flags, out):
     provider.judge = SimulatedJudge(bias=-1)
     done = cli("probe", *flags, "--check", "--json")
@@ -90,6 +92,7 @@ def test_a_users_small_kind_is_reported_with_a_warning(probe, tmp_path, out):
     assert "<b>bold" not in (out / "report.html").read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_a_dry_run_counts_the_calls(provider, flags, out):
     dry = json.loads(cli("probe", *flags, "--language", "en", "--dry-run", "--json").stdout)
     assert (dry["calls"], provider.stats.requests, out.exists()) == (168, 0, False)

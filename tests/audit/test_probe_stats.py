@@ -45,6 +45,7 @@ def flags(first):
     return {name for name, test in tests.items() if test and test.flagged}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("taste", [False, True])
 def test_a_fair_judge_passes_in_95_percent_of_seeds(taste):
     assert sum(not flags(verdicts(seed, taste=taste)) for seed in range(300)) >= 285

@@ -15,6 +15,7 @@ COMMANDS = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", [1, 2])
 def test_whatever_commands_and_mishaps_no_call_is_paid_twice_and_the_cap_holds(
     provider, batch, judge, rows, assert_as_online, seed

@@ -34,6 +34,7 @@ def question_in(result):
     return re.search(r"--batch-id (\w+)=none", result.summary.reason)[1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("step", ["upload", "create", "created", "poll", "download"])
 def test_a_run_killed_at_any_step_ends_as_online_at_half_the_price(
     provider, judge, command, batch, assert_as_online, step
@@ -69,6 +70,7 @@ def test_a_journal_cut_anywhere_after_the_intent_is_made_whole(
     assert provider.stats.batches == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", [Fault.DROP, Fault.SERVER_ERROR])
 @pytest.mark.parametrize("step", ["create", "created", "download"])
 def test_a_broken_exchange_is_made_good_in_the_same_run(
@@ -79,6 +81,7 @@ def test_a_broken_exchange_is_made_good_in_the_same_run(
     assert (provider.stats.batches, provider.batch_hook) == (1, None)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 @pytest.mark.parametrize("judge", ["openai/sim"], scope="session")
 def test_an_interrupt_leaves_the_batch_running_and_says_so(provider, command):

@@ -35,6 +35,7 @@ def quick_batches(monkeypatch):
     monkeypatch.setattr(transport, "_FIRST_POLL", 0.01)
 
 
+@pytest.mark.slow
 def test_killed_at_random_it_ends_as_an_unbroken_run(provider, flags, out, tmp_path, unbroken):
     lines, bill = unbroken
     command = ["best-of", write_rows(tmp_path / "rows.jsonl", ROWS), *flags, "--concurrency", 4]
@@ -124,6 +125,7 @@ def test_batches_take_a_few_rounds_for_the_whole_job(served, provider, out, unbr
     assert provider.stats.usd == pytest.approx(unbroken[1].usd / 2)
 
 
+@pytest.mark.slow
 def test_without_waiting_each_command_takes_a_round(served, provider, out, unbroken, quick_batches):
     provider.batch_time, commands = None, 1
     while served(ROWS, batch=True, no_wait=True, budget=5).exit_status == 3:

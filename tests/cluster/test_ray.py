@@ -29,6 +29,7 @@ def python(*arguments, home):
     return done.stdout
 
 
+@pytest.mark.slow
 @needs_ray
 def test_a_killed_worker_and_a_killed_node_change_no_result(tmp_path):
     python(Path(__file__).with_name("two_nodes.py"), tmp_path, home=tmp_path)
@@ -43,6 +44,7 @@ def test_a_killed_worker_and_a_killed_node_change_no_result(tmp_path):
     assert 0 < len(calls) - 300 <= len(lost), "a call was repeated behind the journal's back"
 
 
+@pytest.mark.slow
 @needs_ray
 def test_the_embedded_judge_on_a_local_cluster_gives_the_same_results(tmp_path):
     write_checkpoint(tmp_path / "tiny", max_position_embeddings=1024)
@@ -55,6 +57,7 @@ def test_the_embedded_judge_on_a_local_cluster_gives_the_same_results(tmp_path):
     assert spread.stdout == alone.stdout
 
 
+@pytest.mark.slow
 @needs_ray
 def test_a_judge_that_cannot_reach_the_workers_is_named_as_the_cause(tmp_path):
     program = """
@@ -76,11 +79,13 @@ print(sorted(name for name in os.environ if name.startswith("RAY_")))
     assert printed.splitlines()[-1] == "['RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER']"
 
 
+@pytest.mark.slow
 def test_a_providers_model_is_not_put_on_a_cluster(run):
     with pytest.raises(swapjudge.SettingsError, match="--ray does not apply"):
         run(synthetic_pairs(1), ray=True)
 
 
+@pytest.mark.slow
 def test_a_finished_run_starts_no_cluster(out):
     def judge(prompt, first, second):
         return "tie"

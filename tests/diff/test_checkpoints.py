@@ -26,6 +26,7 @@ def rates(found):
     ]
 
 
+@pytest.mark.slow
 def test_a_fall_fails_the_check_and_shows_its_prompts(judge, tmp_path):
     before, after = (judge(without(rows, "id")) for rows in the_fall())
     done = cli("diff", before, after, "--check", "--json", "--out", tmp_path / "new" / "page.html")

@@ -49,6 +49,7 @@ def test_what_examples_do_to_a_judge_on_llmbar(public_data, imported, judge):
         assert any("rose while accuracy fell" in line for line in found.warnings) == traded
 
 
+@pytest.mark.slow
 def test_a_regression_through_the_command_line(imported):
     good = imported(judged([WINS] * 40, label="a"))
     bad = imported(judged([WINS] * 20 + [FLIPS] * 19 + [LOSES], label="a"))
@@ -198,6 +199,7 @@ def answered(changed, **later):
     return before, [row | {key: make(row) for key, make in later.items()} for row in after]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("changed", [1, 174])
 @pytest.mark.parametrize(
     "later",

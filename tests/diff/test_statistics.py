@@ -35,6 +35,7 @@ def test_no_difference_seen_is_no_proof_of_none():
     assert found.change.low < -0.04 < 0.04 < found.change.high
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("prompts", "per_prompt"), [(100, 1), (30, 8)])
 def test_intervals_cover_and_an_unchanged_judge_passes(prompts, per_prompt):
     *covered, failed = coverage(300, prompts, per_prompt, USUAL, USUAL)

@@ -18,6 +18,7 @@ def story(series):
     ]
 
 
+@pytest.mark.slow
 def test_a_trend_through_the_command_line(tmp_path):
     for n, wins in enumerate((40, 41, 10), 1):
         night(winning(wins, f"v{n}", of=50), tmp_path / f"night-{n}")
@@ -62,6 +63,7 @@ def test_the_baseline_may_be_a_even_while_nothing_changes(judge):
     assert series.overall.change.value == -0.5
 
 
+@pytest.mark.slow
 def test_no_change_across_judges_baselines_or_prompts(judge):
     other = {"judge": by_quality, "judge_name": "other"}
     stronger = [row | {"model_b": "base-2"} for row in winning(12, "v2", of=20, base_quality=0.5)]
@@ -117,6 +119,7 @@ def test_all_runs_are_scored_alike(judge):
         assert [step[2] for step in story(trend(*runs, on_flip=policy).series[0])] == [rate] * 2
 
 
+@pytest.mark.slow
 def test_a_shells_order_and_bad_arguments_are_told(tmp_path):
     runs = [night(winning(1, of=2), tmp_path / name) for name in ("night-10", "night-9")]
     assert "night-10 stands before night-9" in trend(*runs).warnings[0]

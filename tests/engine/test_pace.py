@@ -98,6 +98,7 @@ def test_headers_are_followed_up_and_down_but_not_past_the_given_limit():
         assert 0.95 * expected <= log.rate(start, start + 17) <= expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("concurrency", [64, 256])
 @pytest.mark.parametrize("limiter", [*SHORT_LIMITERS.values(), (Bucket, 60)])
 def test_an_unknown_limit_is_found(limiter, concurrency):

@@ -38,6 +38,7 @@ def test_a_server_without_a_limit_gets_the_whole_concurrency_back(start, length)
     assert server.rate(end + 25, end + 35) >= 0.8 * 64 / 1.7
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", [0, 1])
 def test_a_short_night_gets_what_was_offered(seed):
     played = night(seed, hours=0.5, rate=6)

@@ -72,6 +72,7 @@ def test_a_server_that_fails_calls_past_its_slots_is_not_flooded():
     assert outcome.seconds < 1.3 * 6000 * 2 / 150
 
 
+@pytest.mark.slow
 def test_each_endpoint_gets_its_own_concurrency():
     small, large = Server(latency=2, slots=4), Server(latency=2, slots=200, seed=1)
     play(small, large, seconds=150)

@@ -165,6 +165,7 @@ def test_a_users_own_answer_file_is_not_overwritten(generate, out):
     assert read_rows(out / "answers.jsonl") == PROMPTS
 
 
+@pytest.mark.slow
 def test_a_kill_repeats_only_the_calls_in_flight(provider, out, tmp_path, written, run):
     rows = [{"id": n, "turns": [f"Question {n}?", f"Why {n}?"]} for n in range(20)]
     command = ["generate", write_rows(tmp_path / "prompts.jsonl", rows), "--out", out]
@@ -189,6 +190,7 @@ def test_a_kill_repeats_only_the_calls_in_flight(provider, out, tmp_path, writte
     assert "verdict" not in told
 
 
+@pytest.mark.slow
 def test_a_disk_that_fills_up_stops_the_run_and_loses_no_reply(
     generate, provider, out, tmp_path, written, monkeypatch
 ):

@@ -76,6 +76,7 @@ def test_a_column_that_cannot_group_is_refused_before_any_call(run, provider, by
     assert provider.stats.requests == 0
 
 
+@pytest.mark.slow
 def test_the_command_makes_no_call_and_one_bad_group_fails_it(provider, out, tmp_path):
     rows = [
         pair | {"id": f"{lang}{n}", "prompt": f"{lang}{n}?", "lang": lang}

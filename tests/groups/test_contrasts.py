@@ -12,6 +12,7 @@ from swapjudge.stats.estimates import Groups
 RUNS = 200
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "title",
     [

@@ -43,6 +43,7 @@ JOBS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", JOBS)
 def test_no_text_shows_in_any_kind_of_run(kind, provider, out, tmp_path):
     def script(request):
@@ -63,6 +64,7 @@ def test_no_text_shows_in_any_kind_of_run(kind, provider, out, tmp_path):
     assert MARK in (out / "results.jsonl").read_text("utf-8") + (out / "calls.jsonl").read_text()
 
 
+@pytest.mark.slow
 def test_the_page_is_small_and_has_the_figures(run, out, tmp_path):
     rows = synthetic_pairs(100, win_rate=0.7, size=5000)
     rate = run(write_rows(tmp_path / "in.jsonl", rows)).summary.matchups[0].win_rate

@@ -46,6 +46,7 @@ def pairs(tab, field):
     return list(field.pairs())
 
 
+@pytest.mark.slow
 def test_pairs_against_the_label_are_marked_and_have_a_filter(tab, pairs):
     against = ids(p for p in pairs if {p.outcome, p.label} == {"a", "b"})
     listed(tab)
@@ -140,6 +141,7 @@ def test_models_strata_and_the_judges_figures_lead_to_their_pairs(tab, pairs):
     assert follow(tab, "dt a", "consistency") == ids(p for p in pairs if p.outcome in SPLITS)
 
 
+@pytest.mark.slow
 def test_each_cell_leads_to_its_pairs_whichever_way_rows_name_the_models(tab, out):
     names = ("heron", "finch"), ("heron", "finch"), ("finch", "heron")
     rows = [
@@ -172,6 +174,7 @@ def test_llmbar_has_its_pairs_against_the_label(tab, public_data, out):
     assert len(tab.texts(".badge.bad")) == wrong > 0
 
 
+@pytest.mark.slow
 def test_position_bias_has_the_one_loss_of_gpt_4(tab, public_data, out):
     source = public_data / "position_bias/replies.jsonl.gz"
     swapjudge.import_run(source, where="judge=gpt-4-0613", out=out, quiet=True)

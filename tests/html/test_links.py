@@ -1,5 +1,6 @@
 """The tables of panels, people's labels and the other commands lead to their rows."""
 
+import pytest
 from diff.nights import night, winning
 from html_checks import follow, under
 from labels.labelling import by_quality, pairs, saved
@@ -46,6 +47,7 @@ def test_peoples_labels_lead_to_their_pairs_and_to_the_disagreements(tab, out, t
     assert follow(tab, "dt a", "judge's kappa") == wrong != []
 
 
+@pytest.mark.slow
 def test_the_other_jobs_figures_lead_to_their_rows(tab, provider, tmp_path):
     provider.judge = SimulatedJudge(bias=0.3)
 

@@ -45,6 +45,7 @@ def test_korean_takes_no_more_room_than_in_its_file(tab, show, out):
     assert (out / "report.html").stat().st_size < 1.1 * 1000 * len(answer.encode())
 
 
+@pytest.mark.slow
 def test_a_cut_is_told_with_a_command_that_has_the_text(tab, show, out, monkeypatch):
     monkeypatch.setattr(browser, "ALLOWANCE", 35_000)
     long = "start " + "word " * 3000 + "needle" + " word" * 3000 + " end"

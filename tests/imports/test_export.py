@@ -111,6 +111,7 @@ def test_refusals_leave_files_as_they_are(imported, export, out, tmp_path):
     assert swapjudge.load(out).summary.outcomes.a == 1
 
 
+@pytest.mark.slow
 def test_a_probe_exports_as_csv_only(flags, export):
     assert cli("probe", *flags, "--kind", "identical", "--language", "en").returncode == 0
     assert len(export("csv")) >= 20
@@ -118,6 +119,7 @@ def test_a_probe_exports_as_csv_only(flags, export):
         export("dpo")
 
 
+@pytest.mark.slow
 def test_choices_are_refused(flags, export, tmp_path):
     path = write_rows(tmp_path / "tickets.jsonl", [{"prompt": "?", "options": ["x", "y", "z"]}])
     cli("choices", path, *flags)
@@ -125,6 +127,7 @@ def test_choices_are_refused(flags, export, tmp_path):
         export("csv")
 
 
+@pytest.mark.slow
 def test_a_screen_exports_the_pairs_that_it_asked_about(flags, export, out, tmp_path):
     answers = [
         {"id": n, "prompt": f"q{n}", "model": model, "answer": f"{model} says {n}"}

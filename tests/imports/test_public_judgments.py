@@ -50,6 +50,7 @@ def test_several_judges_and_prompts_are_never_pooled_unasked(refusal, public_dat
     assert all(word in message for word in ("'ChatGPT', 'Falcon', 'GPT-4'", "'strategy' ('CoT'"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("judge", "consistency"), [("gpt-4-0613", 0.815), ("gpt-3.5-turbo-1106", 0.695)]
 )
@@ -102,6 +103,7 @@ def test_arena_hard_battles_do_not_say_who_came_first(imported, refusal, public_
     assert summary.first_position is summary.consistency is None
 
 
+@pytest.mark.slow
 def test_llmfao_votes(imported, public_data):
     pairs = list(imported(public_data / "llmfao/crowd-comparisons.csv").pairs())
     score = [{"a": 1, "b": 0, "tie": 0.5}[pair.winner] for pair in pairs]
@@ -115,6 +117,7 @@ def test_llmfao_votes(imported, public_data):
     )
 
 
+@pytest.mark.slow
 def test_ko_arena_hard_grades(imported, public_data):
     folder = public_data / "ko_arena_hard"
     columns = {"reply_ba": "game1_baseline_is_A", "reply_ab": "game2_model_is_A"}

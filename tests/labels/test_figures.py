@@ -23,6 +23,7 @@ import swapjudge
 from swapjudge.stats.sampling import nested_order
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["good judge", "poor judge", "judge that favours one model"])
 def test_the_corrected_interval_covers_what_people_would_say(name):
     corrected, plain, width = simulate(CASES[name], 300).mean(axis=0)

@@ -43,6 +43,7 @@ def download(tab, folder, button="#save"):
     return next(folder.glob("*.json"))
 
 
+@pytest.mark.slow
 def test_sixty_pairs_with_a_reload_give_the_accuracy_of_the_clicks(tab, judge, out, tmp_path):
     rows, page, meant = pairs(150), tmp_path / "label.html", {}
     verdicts = {pair.id: pair for pair in judge(rows).pairs()}

@@ -35,6 +35,7 @@ def both_orders(prompt, a, b):
     return [PROMPT.question(prompt, (a, b)), PROMPT.question(prompt, (b, a))]
 
 
+@pytest.mark.slow
 async def test_probabilities_match_an_independent_forward_pass(judge):
     try:
         source = await asyncio.to_thread(fetch, MODEL)
@@ -66,6 +67,7 @@ async def test_probabilities_match_an_independent_forward_pass(judge):
     assert error.std() < 0.15 * expected.std()
 
 
+@pytest.mark.slow
 async def test_a_reply_depends_on_neither_its_batch_nor_what_came_before(judge):
     questions = [
         *both_orders("What is 2 + 2?", "It is 4.", "Five, or more."),
@@ -81,6 +83,7 @@ async def test_a_reply_depends_on_neither_its_batch_nor_what_came_before(judge):
     assert alone[::-1] == together
 
 
+@pytest.mark.slow
 async def test_a_failed_or_cancelled_call_leaves_the_others_alone(judge):
     first, second = both_orders("Name a fish.", "A trout.", "A robin.")
     expected = await judge.ask(second)
@@ -96,6 +99,7 @@ async def test_a_failed_or_cancelled_call_leaves_the_others_alone(judge):
     assert await calls[3] == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["local", "default", "graded", "json", "token", "dutch"])
 async def test_built_in_prompts_get_a_verdict(judge, name):
     prompt = Prompt(load_prompt(name))

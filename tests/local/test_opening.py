@@ -92,6 +92,7 @@ async def test_two_runs_convert_once_and_then_need_no_network(hub, tmp_path, cap
     assert one == other == await odds("acme/tiny")
 
 
+@pytest.mark.slow
 async def test_cancelling_stops_the_work_and_leaves_nothing_half_done(hub):
     hub.flowing.clear()
     opening = asyncio.create_task(odds("acme/tiny"))

@@ -66,6 +66,7 @@ def compared(evidence, usd, **of_the_first):
     return compare_judges(members, evidence, usd)
 
 
+@pytest.mark.slow
 def test_equal_judges_are_seldom_told_apart():
     rng, runs = np.random.default_rng(0), 200
     found = [compared(list(judged_by(rng, [0.5] * 3)), [3, 2, 1]) for _ in range(runs)]

@@ -65,6 +65,7 @@ def test_each_has_its_own_majority_of_several_judges(ask, pairs, opposed):
     assert "brief: Judges" in to_markdown(summary)
 
 
+@pytest.mark.slow
 def test_two_on_one_endpoint_keep_to_one_rate_and_one_concurrency(ask, pairs, provider):
     arrivals = []
     provider.rpm, provider.limit_headers = 3300, False

@@ -110,6 +110,7 @@ def test_two_servers_with_one_model_name_never_share_replies(ask, pairs, provide
     assert provider.stats.requests == second.stats.requests == 80
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("budget", [[], ["--budget", 50]])
 @pytest.mark.parametrize("trouble", [Fault.HANG, Fault.UNAVAILABLE])
 def test_a_judge_that_is_down_holds_up_no_other_and_casts_no_vote(
@@ -150,6 +151,7 @@ def test_a_pair_without_one_judges_verdict_has_no_majority(ask, pairs, provider)
     assert result.summary.problems == {"openai/two: no verdict in the reply": 2}
 
 
+@pytest.mark.slow
 def test_three_judges_on_two_providers_stay_under_one_cap_through_faults_and_kills(
     pairs, provider, second, out, tmp_path
 ):
@@ -183,6 +185,7 @@ def test_three_judges_on_two_providers_stay_under_one_cap_through_faults_and_kil
     assert all(member.pairs.judged for member in summary.by_judge)
 
 
+@pytest.mark.slow
 def test_a_fast_judge_leaves_a_slow_one_its_part_of_a_tight_budget(ask, pairs, provider, second):
     second.latency = 0.02
     judges = ["openai/fast", {"judge": "openai/slow", "base_url": second.url, "concurrency": 4}]
@@ -272,6 +275,7 @@ def test_bad_settings_are_refused_by_a_dry_run_already(pairs, provider, settings
     assert cause in str(caught.value)
 
 
+@pytest.mark.slow
 def test_the_command_line_sets_the_judges_side_by_side(pairs, provider, out):
     flags = ["--base-url", provider.url, "--out", out, "--price", "1,4"]
     done = cli("run", pairs(20), "--judges", "openai/one,openai/two", *flags)

@@ -86,6 +86,7 @@ HOSTILE = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["default", "graded", "json", "dutch", "choices"])
 @given(parts=st.lists(st.sampled_from(HOSTILE), min_size=1, max_size=6))
 def test_a_text_forges_no_delimiter_and_supplies_no_verdict(name, parts):

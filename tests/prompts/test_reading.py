@@ -187,6 +187,7 @@ def test_mirroring_a_reply_mirrors_the_pick(name, data):
     assert mirrored == verdict._replace(option={0: 1, 1: 0, None: None}[verdict.option])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "unit", ["[[A]] ", "[", " ", "</think>", "<think>x</think>", 'says "', "{'", "<|", "\u200b"]
 )

@@ -118,6 +118,7 @@ def test_a_column_that_no_row_has_is_refused_before_any_call(run, provider):
     assert not provider.requests
 
 
+@pytest.mark.slow
 def test_the_note_on_an_unshown_column_can_be_followed(flags, provider, tmp_path):
     path = write_rows(tmp_path / "pairs.jsonl", pairs(retrieved_contexts=[["Fact."], None, None]))
     advice = re.search(r"add (--show \w+)\.", cli("run", path, *flags, "--dry-run").stderr)[1]

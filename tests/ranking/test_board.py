@@ -16,6 +16,7 @@ def ratings(summary):
     return {each.model: each.rating.value for each in summary.ratings}
 
 
+@pytest.mark.slow
 def test_it_finds_the_order_and_its_intervals_cover(rank):
     field = strengths(20, 1)
     result = rank(rows_of(field, 250), max_calls=2000)

@@ -27,6 +27,7 @@ def pairs_of(result, model):
     return next(each.pairs for each in result.summary.rank.models if each.model == model)
 
 
+@pytest.mark.slow
 def test_a_limit_raised_in_steps_gives_the_board_of_the_last(rank, field, out, asked, tmp_path):
     for limit in (7, 45, 46, 130, 200):
         stepped = rank(field, max_calls=limit)
@@ -38,6 +39,7 @@ def test_a_limit_raised_in_steps_gives_the_board_of_the_last(rank, field, out, a
     assert rank(field, max_calls=200, out=tmp_path / "at-once").summary == stepped.summary
 
 
+@pytest.mark.slow
 def test_a_newcomer_gets_the_next_calls_and_no_call_is_lost(rank, field, asked):
     before = keys(rank(field, max_calls=200))
     write_rows(field / "added.jsonl", answers("added", 0.7, 80))
@@ -118,6 +120,7 @@ def test_a_call_that_keeps_failing_holds_nothing_up(paid, field, provider):
     assert swapjudge.rank(field, max_calls=125, **paid).summary.pairs.pending == 0
 
 
+@pytest.mark.slow
 def test_a_budget_is_a_normal_end_and_the_dry_run_foresees_it(paid, field, provider, out):
     dry = swapjudge.dry_run(field, command="rank", budget=0.05, **paid)
     assert (provider.stats.requests, out.exists()) == (0, False)
@@ -133,6 +136,7 @@ def test_a_budget_is_a_normal_end_and_the_dry_run_foresees_it(paid, field, provi
     assert provider.stats.usd <= 0.1
 
 
+@pytest.mark.slow
 def test_batches_give_the_same_board_also_without_waiting(paid, field, provider, out, tmp_path):
     swapjudge.rank(field, max_calls=200, **paid | {"out": tmp_path / "online"})
     online = provider.stats.billed
@@ -145,6 +149,7 @@ def test_batches_give_the_same_board_also_without_waiting(paid, field, provider,
     assert (provider.stats.batches, provider.stats.billed) == (4, 2 * online)
 
 
+@pytest.mark.slow
 def test_batches_under_a_budget_end_without_a_long_tail_of_small_ones(paid, field, provider):
     result = swapjudge.rank(field, budget=0.06, batch=True, **paid)
     batches = provider.stats.batches
@@ -153,6 +158,7 @@ def test_batches_under_a_budget_end_without_a_long_tail_of_small_ones(paid, fiel
     assert provider.stats.batches == batches
 
 
+@pytest.mark.slow
 def test_killed_at_random_it_ends_as_an_unbroken_run(paid, field, provider, out, tmp_path):
     unbroken = paid | {"out": tmp_path / "unbroken"}
     for settings, limit in ((unbroken, 120), (paid, 120), (unbroken, 330)):

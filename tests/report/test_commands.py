@@ -35,6 +35,7 @@ def biased(provider):
     provider.judge = JUDGE
 
 
+@pytest.mark.slow
 def test_plan_takes_consistency_and_price_from_a_pilot_and_writes_nothing(earlier):
     before = {path: path.stat().st_mtime_ns for path in earlier.folder.glob("[!.]*")}
     done = cli("plan", "--difference", 0.03, "--pilot", earlier.folder, "--json")
@@ -70,6 +71,7 @@ def test_a_run_keeps_its_saved_calibration_when_the_source_is_gone(earlier, run,
     assert swapjudge.load(moved).summary == result.summary
 
 
+@pytest.mark.slow
 def test_a_report_applies_a_calibration_after_the_run(earlier, run, out):
     assert run(LEVEL, order="fixed").summary.matchups[0].basis == "confounded"
     done = cli("report", out, "--calibration", earlier.folder / "summary.json", "--json")

@@ -39,6 +39,7 @@ def arena(public_data):
     return evidence, board
 
 
+@pytest.mark.slow
 def test_ko_arena_hard_scores_and_the_policy_that_reorders_them(arena):
     evidence, board = arena
     summary = summary_of(evidence, on_flip="average")

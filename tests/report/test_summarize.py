@@ -284,6 +284,7 @@ ROW = st.fixed_dictionaries(
 )
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error")
 @given(
     st.lists(ROW, min_size=1, max_size=12),

@@ -111,6 +111,7 @@ def styled_rows(pairs=400):
     return rows
 
 
+@pytest.mark.slow
 def test_style_control_takes_away_a_lead_in_bold_and_stays_with_its_run(out):
     plain = swapjudge.import_run(styled_rows(), out=out, quiet=True).summary.matchups[0]
     assert (plain.winner, plain.style_controlled) == ("A", None)
@@ -156,6 +157,7 @@ def table(path):
         return list(csv.DictReader(file))
 
 
+@pytest.mark.slow
 def test_length_control_is_near_alpaca_evals_or_withheld(public_data, tmp_path):
     folder = public_data / "alpaca_lengths"
     published = {
@@ -188,6 +190,7 @@ def test_length_control_is_near_alpaca_evals_or_withheld(public_data, tmp_path):
     assert max(*together.values(), *alone.values()) <= 5.5
 
 
+@pytest.mark.slow
 def test_style_control_is_near_ko_arena_hards_length_control(public_data, out):
     folder = public_data / "ko_arena_hard"
     board = {

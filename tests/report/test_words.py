@@ -142,6 +142,7 @@ def test_all_does_not_stay_with_the_folder(run, out):
     assert swapjudge.load(out, all=True).summary.show_all
 
 
+@pytest.mark.slow
 def test_the_last_of_a_repeated_flag_wins_with_a_note(flags, tmp_path):
     pairs = write_rows(tmp_path / "pairs.jsonl", synthetic_pairs(2))
     twice = ["--criteria", "one", "--criteria", "two", "--seed", 1, "--seed", 1]

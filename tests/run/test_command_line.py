@@ -15,6 +15,7 @@ def pairs(tmp_path):
     return write_rows(tmp_path / "pairs.jsonl", synthetic_pairs(40, win_rate=0.9))
 
 
+@pytest.mark.slow
 def test_a_run_ends_in_plain_sentences_and_report_repeats_them(flags, pairs, out):
     done = cli("run", pairs, *flags)
     assert done.returncode == 0
@@ -23,6 +24,7 @@ def test_a_run_ends_in_plain_sentences_and_report_repeats_them(flags, pairs, out
     assert cli("report", out).stdout == done.stdout
 
 
+@pytest.mark.slow
 def test_json_is_alone_on_standard_output_and_pairs_come_from_standard_input(flags, pairs, out):
     process = start("run", "-", *flags, "--json", stdin=subprocess.PIPE)
     summary = json.loads(finish(process, pairs.read_text()).stdout)
@@ -30,6 +32,7 @@ def test_json_is_alone_on_standard_output_and_pairs_come_from_standard_input(fla
     assert summary["pairs"]["judged"] == 40
 
 
+@pytest.mark.slow
 def test_a_failed_gate_is_the_exit_status_only_under_check(provider, flags, pairs, out):
     provider.judge = SimulatedJudge(bias=0.5)
     assert cli("run", pairs, *flags).returncode == 0
@@ -37,6 +40,7 @@ def test_a_failed_gate_is_the_exit_status_only_under_check(provider, flags, pair
     assert (checked.returncode, "**Failed.**" in checked.stdout) == (4, True)
 
 
+@pytest.mark.slow
 def test_flags_win_over_the_config_file(provider, pairs, out, tmp_path):
     config = tmp_path / "run.toml"
     config.write_text(
@@ -48,6 +52,7 @@ def test_flags_win_over_the_config_file(provider, pairs, out, tmp_path):
     assert provider.requests[0].body["seed"] == 7
 
 
+@pytest.mark.slow
 def test_a_dry_run_prints_both_orders_and_nothing_that_acts(provider, flags, tmp_path):
     row = {"prompt": "[bold]Hm?\x1b[2J", "answer_a": "left", "answer_b": "right"}
     done = cli("run", write_rows(tmp_path / "one.jsonl", [row]), *flags, "--dry-run")
@@ -56,6 +61,7 @@ def test_a_dry_run_prints_both_orders_and_nothing_that_acts(provider, flags, tmp
     assert "Calls: 2 to send" in done.stdout
 
 
+@pytest.mark.slow
 def test_a_missing_file_or_folder_is_status_2(flags, tmp_path):
     for command in (["run", tmp_path / "absent.jsonl", *flags], ["report", tmp_path / "absent"]):
         done = cli(*command)
@@ -69,6 +75,7 @@ def test_the_overview_imports_nothing_heavy():
     assert not [name for name in ("numpy", "aiohttp", "pydantic", "rich") if name in done.stderr]
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
 def test_a_terminal_shows_live_progress(provider, flags, pairs):
     provider.latency = 0.05
@@ -88,6 +95,7 @@ def test_a_terminal_shows_live_progress(provider, flags, pairs):
         assert part in shown.decode()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", ["--json", "--markdown", "--check"])
 def test_a_reader_that_leaves_changes_no_exit_status(run, out, form):
     run(synthetic_pairs(3))
@@ -123,6 +131,7 @@ def test_a_footer_that_passes_for_a_pair_is_named(run, tmp_path, capsys):
     assert "line 3: both answers are empty" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_wildcards_that_no_shell_expanded_name_files(flags, tmp_path):
     folder = tmp_path / "answers [new]"
     folder.mkdir()
@@ -134,12 +143,14 @@ def test_wildcards_that_no_shell_expanded_name_files(flags, tmp_path):
     assert (done.returncode, "No file matches" in done.stderr) == (2, True)
 
 
+@pytest.mark.slow
 def test_text_from_any_language_reaches_a_pipe_as_utf_8(flags, tmp_path):
     row = {"prompt": "Één vraag: 天気は?", "answer_a": "晴れ", "answer_b": "Żle"}
     done = cli("run", write_rows(tmp_path / "één.jsonl", [row]), *flags, "--dry-run")
     assert all(text in done.stdout for text in row.values())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("in_thread", [False, True])
 def test_a_command_leaves_its_process_as_it_was(flags, pairs, in_thread):
     program = """

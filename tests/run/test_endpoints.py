@@ -26,6 +26,7 @@ def when(condition, action):
     return thread
 
 
+@pytest.mark.slow
 def test_one_slow_and_one_killed_endpoint_lose_no_pair(fleet, provider, run, tmp_path):
     fast, slow, doomed = fleet
     slow.latency = 0.6
@@ -50,6 +51,7 @@ def test_both_passes_of_a_pair_go_to_one_replica(fleet, run):
         assert 2 * len(questions) == replica.stats.requests > 0
 
 
+@pytest.mark.slow
 def test_an_endpoint_that_returns_is_used_again(fleet, run, out):
     steady, returning, _ = fleet
     returning.script = lambda request: Fault.UNAVAILABLE
@@ -76,6 +78,7 @@ def test_each_endpoint_keeps_to_its_own_stated_limit(fleet, run):
     assert limited.stats.refused < 20
 
 
+@pytest.mark.slow
 def test_a_replica_that_rejects_everything_fails_no_pair(fleet, run):
     def too_odd(request):
         return Response(400, "not this one") if "Question 7?" in request.text else None

@@ -33,6 +33,7 @@ def test_a_rejection_among_successes_fails_only_its_pair(provider, run):
     assert (provider.stats.requests, result.exit_status) == (62, 0)
 
 
+@pytest.mark.slow
 def test_a_server_that_is_always_down_gives_no_figure(provider, flags, tmp_path):
     provider.script = lambda request: Fault.UNAVAILABLE
     pairs = write_rows(tmp_path / "pairs.jsonl", synthetic_pairs(3))
@@ -61,6 +62,7 @@ def test_a_pair_with_one_failed_order_is_pending_and_needs_one_call(provider, ru
     assert provider.stats.requests == 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("retries", [0, 1])
 def test_the_report_leads_with_what_was_judged_and_a_rerun_sends_the_rest(provider, run, retries):
     provider.script = lambda request: Fault.UNAVAILABLE if number_of(request) >= 7 else None
@@ -95,11 +97,13 @@ def test_a_reply_that_never_ends_is_given_up_and_sent_again(provider, run, fault
     assert summary.cost.usd < provider.stats.usd <= summary.cost.usd + summary.cost.unconfirmed_usd
 
 
+@pytest.mark.slow
 def test_time_in_the_queue_does_not_count_towards_the_deadline(provider, run):
     provider.latency = 0.15
     assert run(synthetic_pairs(8), timeout=1.5, concurrency=1, retries=0).summary.pairs.judged == 8
 
 
+@pytest.mark.slow
 def test_three_bad_successes_are_three_retries(provider, run, out):
     faults = [Fault.ERROR_IN_200, Fault.EMPTY_CHOICES, Response(200, "<html>Oops</html>"), None]
     provider.script = lambda request: faults[request.attempt - 1]
@@ -135,6 +139,7 @@ def test_filtered_and_overlong_pairs_keep_their_reason_and_are_not_sent_again(pr
     assert provider.stats.requests == 24
 
 
+@pytest.mark.slow
 def test_a_low_rate_limit_loses_no_pair(provider, run):
     provider.rpm, provider.limit_headers = 300, False
     summary = run(synthetic_pairs(10), concurrency=100, retries=1).summary
@@ -142,6 +147,7 @@ def test_a_low_rate_limit_loses_no_pair(provider, run):
     assert 0 < provider.stats.refused < 40
 
 
+@pytest.mark.slow
 def test_an_outage_is_ridden_out_without_using_retries_or_budget(provider, run, out):
     def interrupt():
         wait_until(lambda: provider.stats.billed >= 40)
@@ -167,6 +173,7 @@ def test_a_redirect_is_not_followed(provider, run, monkeypatch):
     assert "redirect" in result.summary.reason
 
 
+@pytest.mark.slow
 def test_a_key_reaches_no_file_or_stream_even_when_the_server_quotes_it(
     provider, flags, out, tmp_path, monkeypatch
 ):
@@ -197,6 +204,7 @@ def test_a_proxy_is_used_unless_the_host_is_exempt(provider, run, tmp_path, monk
         assert (proxy.stats.requests, provider.stats.requests) == (4, 4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("trouble", ["Roses are red", Response(400, "not this one")])
 def test_retrying_many_that_fail_again_reaches_them_all(provider, run, trouble):
     provider.script = lambda request: trouble if number_of(request) % 3 == 0 else None
@@ -224,6 +232,7 @@ def test_a_firewall_that_blocks_one_pair_fails_it_by_name(provider, run):
     assert "Blocked" in failed.passes[0].problem
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no SIGSTOP")
 def test_replies_that_arrive_while_the_process_is_suspended_are_kept(provider, flags, tmp_path):
     provider.latency = 0.5

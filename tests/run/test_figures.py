@@ -12,6 +12,7 @@ def pair(n, a, b, **more):
     return {"id": n, "prompt": f"Question {n}?", **answers, **more}
 
 
+@pytest.mark.slow
 def test_a_planted_bias_gives_its_expected_figures(provider, run):
     bias, ties, truth = 0.2, 0.1, 0.7
     provider.judge = SimulatedJudge(bias=bias, ties=ties)

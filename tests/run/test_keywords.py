@@ -56,6 +56,7 @@ def test_the_keywords_are_the_settings_that_apply(command):
         assert keywords.__optional_keys__ | ({"out"} & parameters.keys()) == fields | {"config"}
 
 
+@pytest.mark.slow
 def test_mypy_accepts_the_documented_calls_and_finds_mistakes(tmp_path):
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
     calls = "".join(blocks) + FORMS

@@ -5,6 +5,7 @@ import re
 import signal
 import time
 
+import pytest
 from support import finish, start, wait_until, write_rows
 
 import swapjudge
@@ -13,6 +14,7 @@ from swapjudge.testing import synthetic_pairs
 PACE = re.compile(r"still going \(\d+ of 5,000 pairs, [\d.]+ calls/s, \d:\d\d:\d\d left")
 
 
+@pytest.mark.slow
 def test_it_shows_the_rate_and_the_time_left_only_while_the_run_lives(
     provider, flags, out, tmp_path
 ):

@@ -25,6 +25,7 @@ def running(provider, command):
     return process
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_reused", [False, True])
 def test_a_deleted_folder_stops_the_run_and_its_replies_are_saved(
     provider, command, running, run, out, is_reused
@@ -42,6 +43,7 @@ def test_a_deleted_folder_stops_the_run_and_its_replies_are_saved(
     assert (provider.stats.billed, provider.stats.billed_again) == (600 + 4 * is_reused, 0)
 
 
+@pytest.mark.slow
 def test_a_copy_in_the_journals_place_gets_the_replies_that_it_lacks(
     provider, command, running, out
 ):

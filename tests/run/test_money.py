@@ -92,6 +92,7 @@ def test_the_opening_is_small_until_a_bill_shows_that_the_cap_is_ignored(provide
     assert summary.cost.usd <= 0.4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("at", [3, 30, 400])
 def test_losing_every_call_in_flight_leaves_enough_to_finish(provider, flags, tmp_path, out, at):
     provider.reasoning_tokens, provider.price, provider.latency = 325, (1.25, 10), 0.02
@@ -156,6 +157,7 @@ def test_max_time_ends_with_whole_pairs(provider, run):
     assert provider.stats.billed == 2 * summary.pairs.judged > 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 def test_the_providers_bill_stays_under_the_cap_through_faults_and_kills(
     provider, flags, out, tmp_path, seed

@@ -105,6 +105,7 @@ def test_a_cut_that_a_400_reports_is_sent_again_with_more(provider, run):
     assert run(synthetic_pairs(3)).summary.pairs.judged == 3
 
 
+@pytest.mark.slow
 def test_a_kill_between_a_cut_and_its_repeat_leaves_the_call_pending(
     provider, flags, out, tmp_path
 ):

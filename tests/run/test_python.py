@@ -137,6 +137,7 @@ def test_bad_settings_name_their_cause(out, settings, message):
         swapjudge.run(ROWS, out=out, **settings)
 
 
+@pytest.mark.slow
 def test_importing_changes_nothing_in_asyncio_or_signals():
     program = """
 import asyncio, signal

@@ -36,6 +36,7 @@ def test_a_finished_run_makes_no_call_and_needs_no_server(provider, run):
     assert run(ROWS, concurrency=3, timeout=9, base_url="http://127.0.0.1:1/v1") == first
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("replies", [1, 60, 97])
 def test_a_kill_repeats_only_the_calls_in_flight(
     provider, run, flags, pairs, out, unbroken, replies
@@ -53,6 +54,7 @@ def test_a_kill_repeats_only_the_calls_in_flight(
     assert unbroken(out)
 
 
+@pytest.mark.slow
 @posix_only
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
 def test_a_signal_keeps_the_replies_in_flight(provider, run, flags, pairs, out, unbroken, name):
@@ -70,6 +72,7 @@ def test_a_signal_keeps_the_replies_in_flight(provider, run, flags, pairs, out, 
     assert unbroken(out)
 
 
+@pytest.mark.slow
 @posix_only
 def test_a_second_signal_gives_up_the_calls_in_flight(provider, flags, pairs):
     provider.script = lambda request: Fault.HANG
@@ -84,6 +87,7 @@ def test_a_second_signal_gives_up_the_calls_in_flight(provider, flags, pairs):
     assert json.loads(done.stdout)["cost"]["unconfirmed_usd"] >= provider.stats.usd > 0
 
 
+@pytest.mark.slow
 def test_a_running_folder_streams_results_reports_and_admits_no_second_run(
     provider, run, flags, pairs, out
 ):
@@ -182,6 +186,7 @@ DAMAGES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("damage", DAMAGES)
 def test_a_damaged_journal_costs_only_the_replies_that_it_lost(
     provider, run, out, unbroken, damage
@@ -224,6 +229,7 @@ def limited(name, value):
     return {"preexec_fn": lambda: resource.setrlimit(getattr(resource, name), (value, value))}
 
 
+@pytest.mark.slow
 @posix_only
 def test_a_journal_that_cannot_grow_stops_the_run_and_loses_no_reply(
     provider, run, flags, pairs, out, tmp_path, unbroken, monkeypatch
@@ -241,6 +247,7 @@ def test_a_journal_that_cannot_grow_stops_the_run_and_loses_no_reply(
     assert unbroken(out)
 
 
+@pytest.mark.slow
 @posix_only
 def test_few_file_descriptors_lower_the_concurrency(provider, flags, out, tmp_path):
     provider.latency = 0.05

@@ -282,6 +282,7 @@ def test_replies_sent_with_other_parameters_are_left_out(earlier, run, old, caps
     assert "38 sent with other parameters" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_a_folder_of_runs_serves_every_night(run, provider, flags, tmp_path):
     runs = tmp_path / "runs"
     for number, calls in ((0, 40), (3, 6)):

@@ -91,6 +91,7 @@ def results_in(out):
     return 0
 
 
+@pytest.mark.slow
 def test_max_time_ends_a_run_on_a_stalled_terminal(on_terminal, terminal, provider, out):
     process = on_terminal("--max-time", 3)
     terminal.type(CTRL_S)
@@ -101,6 +102,7 @@ def test_max_time_ends_a_run_on_a_stalled_terminal(on_terminal, terminal, provid
     assert b"\x1b[?25l" not in terminal.shown.rpartition(b"\x1b[?25h")[2], "the cursor is hidden"
 
 
+@pytest.mark.slow
 def test_files_grow_and_sigterm_works_on_a_stalled_terminal(on_terminal, terminal, provider, out):
     process = on_terminal()
     terminal.type(CTRL_S)
@@ -114,6 +116,7 @@ def test_files_grow_and_sigterm_works_on_a_stalled_terminal(on_terminal, termina
     assert len(replies) == provider.stats.billed
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("then", ["Ctrl-Q", "SIGTERM"])
 def test_a_complete_run_keeps_its_result_for_a_stalled_terminal(
     on_terminal, terminal, provider, out, then
@@ -132,6 +135,7 @@ def test_a_complete_run_keeps_its_result_for_a_stalled_terminal(
     assert (process.wait(60), status_in(out)) == (0, "complete")
 
 
+@pytest.mark.slow
 def test_a_stalled_terminal_does_not_hold_up_a_result_sent_elsewhere(
     on_terminal, terminal, provider, tmp_path
 ):
@@ -143,6 +147,7 @@ def test_a_stalled_terminal_does_not_hold_up_a_result_sent_elsewhere(
     assert json.loads((tmp_path / "result.json").read_bytes())["pairs"]["judged"] == PAIRS
 
 
+@pytest.mark.slow
 def test_a_run_outlives_its_terminal(on_terminal, terminal, provider, out):
     process = on_terminal()
     terminal.close()
@@ -150,6 +155,7 @@ def test_a_run_outlives_its_terminal(on_terminal, terminal, provider, out):
     assert (process.wait(60), status_in(out), results_in(out)) == (0, "complete", PAIRS)
 
 
+@pytest.mark.slow
 def test_a_repeated_hangup_keeps_the_replies_in_flight(begin, provider, out):
     provider.latency = 2
     process = begin(preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL))
@@ -163,6 +169,7 @@ def test_a_repeated_hangup_keeps_the_replies_in_flight(begin, provider, out):
     assert summary["cost"]["calls"] == provider.stats.requests
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("closed", [(1,), (2,), (0, 1, 2)], ids=str)
 def test_a_run_needs_no_standard_stream(begin, provider, out, closed):
     provider.latency = 0
@@ -172,6 +179,7 @@ def test_a_run_needs_no_standard_stream(begin, provider, out, closed):
     assert "Traceback" not in shown
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("trouble", ["closed", "gone"])
 def test_other_commands_keep_their_exit_status(run, out, terminal, trouble):
     run(synthetic_pairs(3))
@@ -192,6 +200,7 @@ def test_other_commands_keep_their_exit_status(run, out, terminal, trouble):
     os.close(device)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
 @pytest.mark.parametrize("command", [("report", "--json"), ("export",)], ids=str)
 def test_a_result_that_finds_no_room_is_an_error(run, out, command):

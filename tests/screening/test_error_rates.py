@@ -14,6 +14,7 @@ def trials(name, seeds):
     return benchmark.simulated_trials(*benchmark.simulated_fields()[name], range(seeds))
 
 
+@pytest.mark.slow
 def test_recorded_verdicts_give_up_their_best_model_for_a_small_share_of_the_calls(public_data):
     field = benchmark.read_matrix(public_data / "ko_arena_hard" / "matrix.csv.gz")
     figures = benchmark.recorded_trials(field, range(100))
@@ -21,6 +22,7 @@ def test_recorded_verdicts_give_up_their_best_model_for_a_small_share_of_the_cal
     assert figures["calls"] <= 0.065
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "seeds"), [("all equal, 2", 200), ("all equal, 20", 60)])
 def test_equal_candidates_are_seldom_separated_and_their_intervals_cover(name, seeds):
     figures = trials(name, seeds)
@@ -28,6 +30,7 @@ def test_equal_candidates_are_seldom_separated_and_their_intervals_cover(name, s
     assert figures["covered"] >= 0.91
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name", ["near the ceiling, 20", "best through one stratum, 40", "heavily biased judge, 40"]
 )

@@ -361,6 +361,7 @@ def test_the_forecast_brackets_a_run_and_keeps_to_its_budget():
     assert forecast(replace(design, max_calls=900), is_priced=True).whole.calls_range[1] <= 900
 
 
+@pytest.mark.slow
 @settings(max_examples=150)
 @given(
     candidates=st.integers(1, 9),

@@ -27,6 +27,7 @@ def standing(result, model):
     return next(row for row in result.summary.screen.candidates if row.model == model)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stage", STAGES)
 def test_a_kill_in_each_stage_ends_with_the_unbroken_result(
     screen, provider, flags, field, out, unbroken, stage
@@ -51,6 +52,7 @@ def test_a_kill_in_each_stage_ends_with_the_unbroken_result(
     assert provider.stats.billed == unbroken.summary.screen.calls + 4
 
 
+@pytest.mark.slow
 def test_a_call_that_hangs_holds_up_no_round_and_changes_no_result(
     screen, provider, out, unbroken, impatient
 ):
@@ -71,6 +73,7 @@ def test_a_call_that_hangs_holds_up_no_round_and_changes_no_result(
     assert outcome(out) == outcome(unbroken.folder)
 
 
+@pytest.mark.slow
 def test_a_candidate_whose_calls_fail_is_flagged_and_the_same_command_heals_it(
     screen, provider, out, unbroken, impatient
 ):
@@ -87,6 +90,7 @@ def test_a_candidate_whose_calls_fail_is_flagged_and_the_same_command_heals_it(
     assert outcome(out) == outcome(unbroken.folder) and not provider.stats.billed_again
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("reply", ["Roses are red", Fault.CONTENT_FILTER])
 def test_a_candidate_without_verdicts_is_flagged_until_they_are_asked_again(
     screen, provider, out, unbroken, reply
@@ -109,6 +113,7 @@ def test_a_provider_that_is_down_gives_no_winner(screen, provider):
     assert result.summary.screen.stage == "check" and not result.summary.pairs.judged
 
 
+@pytest.mark.slow
 def test_transient_faults_change_nothing(screen, provider, out, unbroken, impatient):
     provider.fault_share, provider.faults = 0.03, [Fault.SERVER_ERROR, Fault.DROP]
     assert screen().exit_status == 0
@@ -139,6 +144,7 @@ def test_money_lost_on_the_way_comes_out_of_the_screen_and_not_of_validation(scr
     assert result.summary.cost.unconfirmed_usd > 0.01 and provider.stats.usd <= 0.13
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("limit", "value"), [("max_calls", 500), ("budget", 0.12)])
 def test_a_limit_holds_for_the_folders_life_and_raising_it_finishes_the_plan(
     screen, provider, field, tmp_path, out, limit, value
@@ -158,6 +164,7 @@ def test_a_limit_holds_for_the_folders_life_and_raising_it_finishes_the_plan(
     assert swapjudge.load(out).summary == done.summary
 
 
+@pytest.mark.slow
 def test_a_limit_that_falls_late_in_validation_still_ends_the_screen(screen, provider, out):
     """Five calls that are sent again use up what the plan meant for validation's last ones."""
     provider.script = lambda request: "Roses are red" if 60 < request.number <= 65 else None
@@ -174,6 +181,7 @@ def test_a_limit_that_falls_late_in_validation_still_ends_the_screen(screen, pro
     assert screen(full_pass=True, max_calls=2000).summary.validation.pairs.judged == 90
 
 
+@pytest.mark.slow
 def test_batches_take_few_rounds_at_half_the_price(screen, provider, unbroken):
     found = screen(judge="anthropic/sim", batch=True, **PRICE).summary.screen
     bill = provider.stats
@@ -183,6 +191,7 @@ def test_batches_take_few_rounds_at_half_the_price(screen, provider, unbroken):
     assert found.usd == pytest.approx(bill.usd)
 
 
+@pytest.mark.slow
 def test_batches_that_are_not_waited_for_go_on_with_each_command(
     screen, provider, tmp_path, monkeypatch
 ):

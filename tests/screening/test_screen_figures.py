@@ -32,6 +32,7 @@ def models_asked(provider):
     return Counter(request.body["model"] for request in provider.requests)
 
 
+@pytest.mark.slow
 def test_it_finds_the_full_swaps_best_and_the_full_swap_agrees_on_validation(
     screen, provider, run, field, tmp_path
 ):
@@ -80,6 +81,7 @@ def test_the_files_hold_each_pair_once_and_a_report_changes_nothing(unbroken, tm
     assert dropped.matchups[0].win_rate == summary.matchups[0].by_policy.drop
 
 
+@pytest.mark.slow
 def test_the_command_line_tells_the_result_and_a_dry_run_sends_nothing(provider, flags, field, out):
     command = ["screen", field, "--baseline", "base", "--price", "1,4", "--top-k", 2, *flags]
     dry = cli(*command, "--dry-run").stdout
@@ -126,6 +128,7 @@ def test_the_order_of_rows_and_the_concurrency_change_nothing(screen, field, unb
     assert screen(field=shuffled, concurrency=3).summary == unbroken.summary
 
 
+@pytest.mark.slow
 def test_an_added_candidate_pays_for_no_call_twice(screen, provider, field, tmp_path):
     first = screen().summary.screen
     larger = shutil.copytree(field, tmp_path / "larger")
@@ -202,6 +205,7 @@ def test_a_function_with_probabilities_can_screen_and_validate(field, out):
         assert matchup.win_rate.value == pytest.approx(0.1 + 0.8 * won)
 
 
+@pytest.mark.slow
 def test_a_cheaper_judge_screens_on_its_own_server(screen, provider, out):
     with SimulatedProvider(judge=SimulatedJudge(bias=0.3), price=(0.1, 0.4)) as cheap:
         second = {"screen_base_url": cheap.url, "screen_price": "0.1,0.4"}
@@ -235,6 +239,7 @@ def test_a_screening_judge_of_another_provider_takes_neither_server_nor_price(pr
     assert str(provider.port) not in str(screener.connect()[0])
 
 
+@pytest.mark.slow
 def test_an_inconsistent_judge_stops_at_the_check_only_if_asked_to(screen, provider, out):
     provider.judge = SimulatedJudge(bias=0.6)
     stopped = screen(check=True)

@@ -35,6 +35,7 @@ def test_all_looks_together_keep_the_error_rate_by_scipy(looks, alpha):
     assert 1 - inside == pytest.approx(alpha, rel=0.03)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("rates", "per_prompt"), [([0.5], 5), ([0.5] * 10, 1)])
 def test_equal_models_seldom_get_a_winner(rates, per_prompt):
     runs = [stopped(verdicts(seed, rates, 100, per_prompt=per_prompt)) for seed in range(80)]

@@ -13,6 +13,7 @@ ROWS = synthetic_pairs(600, win_rate=0.65)
 CLEAR = synthetic_pairs(300, win_rate=0.9)
 
 
+@pytest.mark.slow
 def test_it_stops_says_so_and_goes_on_without_the_flag(provider, run, out):
     # The calls past the stop are those that kept the pipe full, so their number follows its width.
     result = run(ROWS, until_clear=True, price=(1, 4), concurrency=16)
@@ -50,6 +51,7 @@ def test_a_run_is_the_rule_that_the_simulations_use(out):
         assert ran.win_rate == expected.win_rate
 
 
+@pytest.mark.slow
 def test_kills_faults_concurrency_and_batches_change_no_figure(provider, run, flags, tmp_path):
     provider.judge = SimulatedJudge(bias=0.1, noise=0.1)
     provider.script = lambda request: Fault.HANG if request.number % 50 == 20 else None
@@ -92,6 +94,7 @@ def test_a_slow_call_holds_up_no_other(out):
     assert (result.summary.status, calls) == ("complete", 800)
 
 
+@pytest.mark.slow
 def test_batches_go_in_a_few_rounds_also_without_waiting(provider, run):
     rows, provider.batch_time = synthetic_pairs(800), None
     assert run(rows, until_clear=True, batch=True, no_wait=True).exit_status == 3
@@ -167,6 +170,7 @@ def test_a_journal_that_lost_replies_is_not_decided(run, out):
     assert swapjudge.load(out).exit_status == 3
 
 
+@pytest.mark.slow
 def test_the_dry_run_gives_the_most_and_the_expected(provider, run, flags, out, tmp_path):
     usual = {"judge": "openai/sim", "base_url": provider.url, "out": out, "until_clear": True}
     dry = swapjudge.dry_run(ROWS, price=(1, 4), **usual)

@@ -23,6 +23,7 @@ def shown(rows, first="answer_a", second="answer_b"):
     return [f"{row['prompt']} {row[first]} {row[second]}" for row in rows]
 
 
+@pytest.mark.slow
 async def test_a_planted_bias_gives_the_documented_figures(provider, picks):
     bias, noise, ties, win_rate, n = 0.25, 0.1, 0.1, 0.8, 2000
     provider.judge = SimulatedJudge(bias=bias, noise=noise, ties=ties)

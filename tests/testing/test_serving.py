@@ -44,6 +44,7 @@ async def test_a_script_plays_each_attempt(provider, post):
     assert (provider.stats.billed, provider.stats.billed_again) == (2, 1)
 
 
+@pytest.mark.slow
 async def test_random_faults_are_drawn_per_content_and_attempt(provider, status):
     provider.fault_share, provider.faults = 0.3, [Fault.SERVER_ERROR, Fault.UNAVAILABLE]
     texts = [str(n) for n in range(300)]
