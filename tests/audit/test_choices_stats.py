@@ -32,6 +32,7 @@ def favoured(picks):
     return [place.position for place in positions(picks) if place.favoured]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("design", DESIGNS)
 @pytest.mark.parametrize("copies", [1, 5])
 def test_a_fair_judge_passes_in_95_percent_of_seeds(design, copies):

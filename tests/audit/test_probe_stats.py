@@ -86,6 +86,7 @@ def test_a_bias_in_one_kind_shows_in_its_position_and_interaction():
     assert clear == ["compound (nl)"]
 
 
+@pytest.mark.slow
 def test_the_interactions_interval_covers_the_truth():
     found = [effects_of(verdicts(seed, bias=0.3))[0]["padded (en)"] for seed in range(200)]
     assert sum(each.interaction.low <= 0 <= each.interaction.high for each in found) >= 186

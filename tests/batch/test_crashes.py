@@ -58,6 +58,7 @@ def test_a_run_killed_at_any_step_ends_as_online_at_half_the_price(
     assert provider.stats.batches == 1
 
 
+@pytest.mark.slow
 def test_a_journal_cut_anywhere_after_the_intent_is_made_whole(
     provider, batch, out, assert_as_online
 ):
@@ -98,6 +99,7 @@ def test_an_interrupt_leaves_the_batch_running_and_says_so(provider, command):
     assert (provider.stats.batches, provider.stats.billed) == (1, 40)
 
 
+@pytest.mark.slow
 def test_an_outage_while_polling_is_waited_out(provider, batch, assert_as_online):
     faults = [Fault.GATEWAY_HTML, Fault.DROP]
     provider.batch_hook = lambda step: faults.pop() if step == "poll" and faults else None

@@ -121,6 +121,7 @@ def test_batches_are_split_to_the_providers_bytes(
     assert ("refused" not in (out / "run.log").read_text()) == is_known
 
 
+@pytest.mark.slow
 def test_a_full_queue_is_filled_in_turns(provider, batch, judge, online, assert_as_online):
     provider.batch_queue = 12 if judge.startswith("anthropic") else online[1].input_tokens * 0.3
     provider.batch_time = None

@@ -25,6 +25,7 @@ def test_the_first_period_holds_no_more_than_the_limit(api, limit, seconds):
     assert 0.99 * limit <= together(admitted())[0] <= limit
 
 
+@pytest.mark.slow
 def test_the_requests_that_count_reach_the_provider_no_faster(
     provider, batch, judge, rows, monkeypatch
 ):

@@ -37,6 +37,7 @@ def test_no_prompt_takes_more_calls_or_rounds_than_promised(best_of, out, judge)
         assert line["calls"][-1]["round"] <= most_rounds(line["answers"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("size", "least"), [(4, 0.95), (8, 0.9), (16, 0.87)])
 def test_it_keeps_most_of_a_round_robins_quality_gap(best_of, exported, size, least):
     """So few prompts leave the share some 2 points off; benchmarks/training_pairs.py has many."""

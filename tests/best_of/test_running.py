@@ -54,6 +54,7 @@ def test_killed_at_random_it_ends_as_an_unbroken_run(provider, flags, out, tmp_p
     assert provider.stats.billed_again <= 2 * 4
 
 
+@pytest.mark.slow
 def test_a_journal_cut_anywhere_is_made_whole(served, out, unbroken):
     served(ROWS)
     journal = (out / "calls.jsonl").read_bytes()
@@ -118,6 +119,7 @@ def test_a_budget_goes_to_whole_prompts(served, provider, out, quick_batches, ba
     assert len({call["key"] for line in lines for call in line["calls"]}) > 0.9 * summary.cost.calls
 
 
+@pytest.mark.slow
 def test_batches_take_a_few_rounds_for_the_whole_job(served, provider, out, unbroken):
     served(ROWS, batch=True)
     assert read_rows(out / "results.jsonl") == unbroken[0]
@@ -134,6 +136,7 @@ def test_without_waiting_each_command_takes_a_round(served, provider, out, unbro
     assert (commands, read_rows(out / "results.jsonl")) == (6, unbroken[0])
 
 
+@pytest.mark.slow
 def test_the_dry_run_prices_every_round(served, provider, out, unbroken):
     judge = {"judge": "openai/sim", "base_url": provider.url, "price": (1, 4), "out": out}
     dry_run, bill = partial(swapjudge.dry_run, ROWS, command="best-of", **judge), unbroken[1]
@@ -150,6 +153,7 @@ def test_the_dry_run_prices_every_round(served, provider, out, unbroken):
     assert (dry_run().calls, dry_run().most_calls) == (0, 0)
 
 
+@pytest.mark.slow
 def test_the_folder_alone_gives_the_report_and_the_page(served, out):
     rows = [*ROWS, {"prompt": "</script><b>", "answers": ["quality=1 <i>", "quality=0"]}]
     summary, page = served(rows).summary, (out / "report.html").read_text("utf-8")

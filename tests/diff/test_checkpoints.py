@@ -42,6 +42,7 @@ def test_a_fall_fails_the_check_and_shows_its_prompts(judge, tmp_path):
     assert diff(after, before).passed
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("earlier", "later", "names"),
     [
@@ -64,6 +65,7 @@ def test_the_model_is_whichever_side_changed(judge, earlier, later, names):
     }
 
 
+@pytest.mark.slow
 def test_the_change_agrees_with_a_paired_t_test(judge):
     runs = [judge(sampled(seed, 300), judge=noisy_judge(seed)) for seed in (1, 2)]
     score = {"a": 1, "tie": 0.5, "b": 0}
@@ -77,6 +79,7 @@ def test_the_change_agrees_with_a_paired_t_test(judge):
     assert (found.passed, len(found.win_rates[0].strata)) == (True, 4)
 
 
+@pytest.mark.slow
 def test_a_stratum_that_collapses_fails_though_the_whole_rose(judge):
     before = [pair(n, 1 if n % 13 == 0 or n < 100 else -1, strata=13) for n in range(195)]
     after = [pair(n, -1 if n % 13 == 0 or n > 150 else 1, strata=13) for n in range(195)]
@@ -85,6 +88,7 @@ def test_a_stratum_that_collapses_fails_though_the_whole_rose(judge):
     assert "One stratum regressed: topic 0 fell from 100.0% to 0.0%." in found.sentences
 
 
+@pytest.mark.slow
 def test_one_of_many_strata_may_dip_by_chance(judge):
     before = winning(400, of=400, strata=40)
     after = [pair(n, -1 if n % 40 == 0 and n < 280 else 2, strata=40) for n in range(400)]
@@ -203,6 +207,7 @@ def test_imports_without_answers_do_not_pass_a_fall(folders):
     assert failed(diff(imported(40), imported(10))) == ["win_rate"]
 
 
+@pytest.mark.slow
 def test_two_models_of_ko_arena_hard(public_data, folders):
     path = public_data / "ko_arena_hard/matrix.csv.gz"
     with gzip.open(path, "rt", encoding="utf-8") as file:

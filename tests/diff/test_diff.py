@@ -219,6 +219,7 @@ def test_no_pass_on_the_answers_that_did_not_change(imported, changed, later):
     assert any("an answer or the prompt" in difference for difference in found.differences)
 
 
+@pytest.mark.slow
 def test_runs_that_overlap_little_pass_no_gate_but_a_subset_can(imported):
     rows, _ = answered(0)
     assert not diff(imported(rows[:120]), imported(rows[80:])).passed

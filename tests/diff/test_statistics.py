@@ -43,6 +43,7 @@ def test_intervals_cover_and_an_unchanged_judge_passes(prompts, per_prompt):
     assert failed <= 0.06
 
 
+@pytest.mark.slow
 def test_intervals_cover_a_real_change_and_check_finds_it():
     *covered, failed = coverage(200, 100, 3, USUAL, WORSE)
     assert min(covered) >= 0.91

@@ -37,6 +37,7 @@ def test_a_trend_through_the_command_line(tmp_path):
     assert (points[1]["regressed"], len(points[2]["regressed"])) == ([], 4)
 
 
+@pytest.mark.slow
 def test_the_last_step_is_that_of_diff_and_earlier_ones_are_stricter(judge):
     runs = [judge(winning(wins, of=40)) for wins in (36, 30, 30, 24)]
     found = trend(*runs)
@@ -45,6 +46,7 @@ def test_the_last_step_is_that_of_diff_and_earlier_ones_are_stricter(judge):
     assert points[1].change.p == pytest.approx(2 * points[3].change.p, rel=1e-4)
 
 
+@pytest.mark.slow
 def test_a_slow_drift_shows_from_first_to_last(judge):
     found = trend(*(judge(winning(wins, of=40)) for wins in (36, 33, 30, 27, 24)))
     (series,) = found.series

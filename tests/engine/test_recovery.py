@@ -15,6 +15,7 @@ TROUBLES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("trouble", TROUBLES)
 @pytest.mark.parametrize(
     ("length", "retry_after"), [(40, "absent"), (47, "rounded"), (600, "exact")]

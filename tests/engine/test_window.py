@@ -6,6 +6,7 @@ from engine.simulation import Server, between, error, play
 spreads = pytest.mark.parametrize("spread", [0, 1])
 
 
+@pytest.mark.slow
 @spreads
 @pytest.mark.parametrize("slots", [8, 400])
 def test_a_small_and_a_large_server_are_soon_full_and_waste_nothing(slots, spread):
@@ -23,6 +24,7 @@ def test_a_queue_is_kept_short(spread):
     assert "server 0 queues calls; concurrency falls to 32." in outcome.events
 
 
+@pytest.mark.slow
 def test_a_judge_that_reasons_for_long_and_unevenly_reaches_the_ceiling():
     server = Server(latency=30, spread=1)
     play(server, seconds=500, concurrency=512)

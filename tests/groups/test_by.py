@@ -98,6 +98,7 @@ def gate(folder, **settings):
     return result.exit_status, result.summary.gates[-1]
 
 
+@pytest.mark.slow
 def test_the_gate_takes_the_lowest_bound_of_all_groups(folder):
     lowest = groups(folder, "lang")[0].win_rate.low
     assert gate(folder, by="lang", stratum_margin=0.5 - lowest + 0.001)[0] == 0

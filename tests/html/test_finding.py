@@ -163,6 +163,7 @@ def test_each_cell_leads_to_its_pairs_whichever_way_rows_name_the_models(tab, ou
     assert all(pick.endswith("heron (A)") for pick in tab.texts(".pick"))
 
 
+@pytest.mark.slow
 def test_llmbar_has_its_pairs_against_the_label(tab, public_data, out):
     where = {"subset": "LLMBar_Natural", "judge": "ChatGPT", "strategy": "Vanilla"}
     source = public_data / "llmbar/replies.jsonl.gz"

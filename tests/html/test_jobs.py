@@ -26,6 +26,7 @@ def screened(request, field, judge, tmp_path_factory):
     return swapjudge.screen(field, **judge, **settings, screen_judge=request.param, out=out)
 
 
+@pytest.mark.slow
 def test_a_candidate_that_fell_behind_has_its_round_its_bound_and_its_pairs(tab, screened):
     tab.open(screened.folder / "report.html")
     last = screened.summary.screen.candidates[-1]
@@ -62,6 +63,7 @@ def test_on_a_phone_a_table_has_its_deciding_column_beside_the_name(tab, screene
     assert max(tab.value(ends)) <= 390
 
 
+@pytest.mark.slow
 def test_a_leaderboard_leads_to_each_models_pairs(tab, field, judge, out):
     board = swapjudge.rank(field, **judge, max_calls=300, out=out)
     tab.open(out / "report.html", width=390)

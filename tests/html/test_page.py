@@ -178,6 +178,7 @@ def test_any_document_makes_a_page(tab, show):
     assert_fits(tab)
 
 
+@pytest.mark.slow
 def test_a_screen_draws_its_finalists_and_each_candidates_path(tab, provider, out):
     rows = [
         row | {"model_a": f"{model}<b id=live>", "model_b": "base"}

@@ -38,6 +38,7 @@ def test_long_texts_are_whole_and_searched_while_there_is_room(tab, show):
     assert tab.texts(".answers .text")[0] == long
 
 
+@pytest.mark.slow
 def test_korean_takes_no_more_room_than_in_its_file(tab, show, out):
     answer = "가나다라마바사아자차 " * 200
     show([recorded(n, f"{n}a {answer}", f"{n}b {answer}") for n in range(500)])

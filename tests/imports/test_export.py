@@ -92,6 +92,7 @@ def test_one_conversation_makes_all_training_pairs_messages(imported, export):
     assert export("dpo")[1]["chosen"] == [{"role": "assistant", "content": "tea"}]
 
 
+@pytest.mark.slow
 def test_an_unfinished_run_exports_what_is_done(run, out):
     pairs = [{"id": n, "prompt": f"q{n}", "answer_a": "x", "answer_b": "y"} for n in range(6)]
     run(pairs, limit=4)

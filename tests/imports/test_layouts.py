@@ -20,6 +20,7 @@ def outcomes(result):
     return {pair.id: pair.outcome for pair in result.pairs()}
 
 
+@pytest.mark.slow
 def test_every_outcome_through_the_command_line(tmp_path, out):
     rows = [
         replies("a", kept=1),

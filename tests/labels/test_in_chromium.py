@@ -86,6 +86,7 @@ def test_sixty_pairs_with_a_reload_give_the_accuracy_of_the_clicks(tab, judge, o
     assert summary["people"]["fair"]
 
 
+@pytest.mark.slow
 def test_progress_belongs_to_one_page_and_one_person(tab, judge, page, out, tmp_path):
     judge(pairs(20))
     small, large = page(5, "small.html"), page(8, "large.html")

@@ -83,6 +83,7 @@ async def test_a_missing_extra_names_the_command(monkeypatch):
         await odds("acme/tiny")
 
 
+@pytest.mark.slow
 async def test_two_runs_convert_once_and_then_need_no_network(hub, tmp_path, capfd):
     one, other = await asyncio.gather(odds("acme/tiny"), odds("acme/tiny"))
     out, err = capfd.readouterr()
@@ -106,6 +107,7 @@ async def test_cancelling_stops_the_work_and_leaves_nothing_half_done(hub):
     assert sum((await odds("acme/tiny")).values()) == pytest.approx(1)
 
 
+@pytest.mark.slow
 async def test_a_converted_model_is_used_as_it_is(hub, checkpoint, cache):
     convert(checkpoint, checkpoint)
     (checkpoint / "model.safetensors").unlink()
@@ -117,6 +119,7 @@ async def test_a_converted_model_is_used_as_it_is(hub, checkpoint, cache):
         await odds(checkpoint)
 
 
+@pytest.mark.slow
 async def test_an_unknown_model_or_no_network_is_a_settings_error(hub, monkeypatch):
     with pytest.raises(SettingsError, match="acme/other: it is neither a folder nor a model"):
         await odds("acme/other")
@@ -132,12 +135,14 @@ async def test_a_model_of_another_family_is_refused_before_its_weights_come(hub,
     assert not hub.reached.is_set()
 
 
+@pytest.mark.slow
 async def test_a_checkpoint_saved_anew_is_converted_anew(checkpoint):
     before = await odds(checkpoint)
     write_checkpoint(checkpoint, seed=1)
     assert await odds(checkpoint) != before
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="a child gets its streams another way")
 async def test_a_model_is_prepared_though_nobody_reads_the_notes(hub):
     program = (

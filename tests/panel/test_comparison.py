@@ -76,6 +76,7 @@ def test_equal_judges_are_seldom_told_apart():
     assert sum(each.cheapest == "j2" for each in found) / runs >= 0.9
 
 
+@pytest.mark.slow
 def test_the_cheapest_is_passed_over_when_it_is_worse():
     rng = np.random.default_rng(1)
     chosen = [compared(list(judged_by(rng, [0.3, 0.3, 1.2])), [9, 3, 1]) for _ in range(40)]

@@ -16,6 +16,7 @@ def votes(judge, ids, ab="[[A]]", ba="[[B]]", **more):
     return [{"id": n, "judge": judge, "reply_ab": ab, "reply_ba": ba, **more} for n in ids]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("subset", ["LLMBar_Natural", "LLMBar_Adversarial_Neighbor"])
 def test_llmbar_gives_each_judges_own_figures_and_their_majority(public_data, tmp_path, subset):
     path = public_data / "llmbar/replies.jsonl.gz"

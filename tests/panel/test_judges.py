@@ -22,6 +22,7 @@ def config(path, *judges):
     return path
 
 
+@pytest.mark.slow
 def test_each_judge_has_the_figures_of_a_run_of_its_own(
     ask, pairs, provider, second, three, tmp_path
 ):
@@ -48,6 +49,7 @@ def test_each_judge_has_the_figures_of_a_run_of_its_own(
     assert summary.consistency.value == pytest.approx(sum(consistencies) / 3)
 
 
+@pytest.mark.slow
 def test_only_a_judge_that_is_added_is_paid_for_wherever_it_is_listed(ask, pairs, provider, out):
     source = pairs(20)
     one = ask(source, judge="openai/one").summary
@@ -100,6 +102,7 @@ def test_one_model_with_and_without_examples_is_two_judges(ask, pairs, provider,
     assert summary.judge_comparison.cheapest == "openai/sim"
 
 
+@pytest.mark.slow
 def test_two_servers_with_one_model_name_never_share_replies(ask, pairs, provider, second):
     source = pairs(40)
     judges = [{"judge": "openai/sim"}, {"judge": "openai/sim", "base_url": second.url}]
@@ -196,6 +199,7 @@ def test_a_fast_judge_leaves_a_slow_one_its_part_of_a_tight_budget(ask, pairs, p
     assert summary.pairs.judged >= 0.8 * max(fast, slow)
 
 
+@pytest.mark.slow
 def test_a_judge_in_batches_gets_its_part_of_a_tight_budget(ask, pairs, second):
     later = {"judge": "openai/later", "base_url": second.url, "batch": True, "price": "2,8"}
     second.batch_time = 0.05
@@ -216,6 +220,7 @@ def test_a_misspelt_judge_keeps_its_part_of_a_tight_budget(ask, pairs, provider)
     assert provider.stats.billed_again == 0
 
 
+@pytest.mark.slow
 def test_batches_and_a_limit_give_what_online_calls_give(ask, pairs, provider, tmp_path):
     provider.judge, source = SimulatedJudge(noise=0.3), pairs(30)
     both = {"judges": "openai/one,anthropic/two"}

@@ -59,6 +59,7 @@ def test_ratings_and_gaps_are_those_of_an_independent_fit(rank, field):
         assert 1 <= (lead.high - lead.value) / (1.96 * elo * fit.bse[place]) < 1.15
 
 
+@pytest.mark.slow
 def test_a_stratum_with_another_leader_is_named(rank, out):
     rows = rows_of({"all-round": 1.0, "b": 0, "c": 0, "poet": -0.8}, 240)
     poems = {row["id"]: row for row in answers("poet", 2.2, 240) if row["stratum"] == "writing"}

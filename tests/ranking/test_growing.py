@@ -53,6 +53,7 @@ def test_a_newcomer_gets_the_next_calls_and_no_call_is_lost(rank, field, asked):
     assert rank(field).summary == swapjudge.load(joined.folder).summary == joined.summary
 
 
+@pytest.mark.slow
 def test_the_advice_for_a_model_that_is_behind_works(rank, field):
     rank(field, max_calls=200)
     write_rows(field / "added.jsonl", answers("added", 0.7, 80))
@@ -62,6 +63,7 @@ def test_the_advice_for_a_model_that_is_behind_works(rank, field):
     assert pairs_of(result, "added") > 0.85 * pairs_of(result, "m3")
 
 
+@pytest.mark.slow
 def test_a_model_that_is_removed_and_comes_back_keeps_its_calls(rank, field, asked, tmp_path):
     whole = rank(field, max_calls=150).summary
     for model in ("m2", "m4"):

@@ -1,3 +1,4 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -16,6 +17,7 @@ STATES = st.builds(Failure, st.text(max_size=2)) | st.builds(
 )
 
 
+@pytest.mark.slow
 @given(st.lists(st.tuples(st.sampled_from(KEYS), STATES)))
 def test_it_holds_what_a_dict_would(entries):
     packed, plain = CallStates(), dict(entries)

@@ -42,6 +42,7 @@ def test_one_slow_and_one_killed_endpoint_lose_no_pair(fleet, provider, run, tmp
     assert sum(replica.stats.billed for replica in fleet) <= 600 + 12
 
 
+@pytest.mark.slow
 def test_both_passes_of_a_pair_go_to_one_replica(fleet, run):
     run(ROWS, base_url=urls(fleet), concurrency=12)
     for replica in fleet:
@@ -64,11 +65,13 @@ def test_an_endpoint_that_returns_is_used_again(fleet, run, out):
     assert "answers again" in (out / "run.log").read_text()
 
 
+@pytest.mark.slow
 def test_an_endpoint_that_was_never_up_costs_no_pair(fleet, run):
     fleet[0].stop()
     assert run(ROWS, base_url=urls(fleet), retries=1).summary.pairs.judged == 300
 
 
+@pytest.mark.slow
 def test_each_endpoint_keeps_to_its_own_stated_limit(fleet, run):
     limited, free, _ = fleet
     limited.rpm = 300
@@ -89,6 +92,7 @@ def test_a_replica_that_rejects_everything_fails_no_pair(fleet, run):
     assert (pairs.judged, pairs.failed) == (299, 1)
 
 
+@pytest.mark.slow
 def test_a_replica_without_the_model_rests_and_is_named(fleet, run, out):
     fleet[1].script = lambda request: Response(404, "no such model")
     assert run(ROWS, base_url=urls(fleet), concurrency=12).summary.pairs.judged == 300

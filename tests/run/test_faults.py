@@ -15,6 +15,7 @@ def number_of(request):
     return int(request.text.split("Question ")[1].split("?")[0])
 
 
+@pytest.mark.slow
 def test_a_rejection_of_every_call_stops_the_run_and_is_no_verdict(provider, run):
     body = {"error": {"message": "Unknown field near [[A]]"}}
     provider.script = lambda request: Response(400, body)
@@ -26,6 +27,7 @@ def test_a_rejection_of_every_call_stops_the_run_and_is_no_verdict(provider, run
     assert run(synthetic_pairs(500)).summary.pairs.judged == 500
 
 
+@pytest.mark.slow
 def test_a_rejection_among_successes_fails_only_its_pair(provider, run):
     provider.script = lambda r: Response(400, "not this one") if number_of(r) == 7 else None
     result = run(synthetic_pairs(30))
@@ -89,6 +91,7 @@ def test_a_run_in_which_nothing_could_be_judged_does_not_pass_for_done(provider,
     assert run(synthetic_pairs(3)).exit_status == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", [Fault.HANG, Fault.TRICKLE, Fault.ENDLESS, Fault.DROP])
 def test_a_reply_that_never_ends_is_given_up_and_sent_again(provider, run, fault):
     provider.script = lambda request: fault if request.number == 1 else None
@@ -215,6 +218,7 @@ def test_retrying_many_that_fail_again_reaches_them_all(provider, run, trouble):
     assert provider.stats.requests - before == 240
 
 
+@pytest.mark.slow
 def test_a_judge_known_to_be_inconsistent_is_not_paid_again(provider, run):
     provider.script = lambda request: "[[A]]"
     rows = synthetic_pairs(500)
@@ -224,6 +228,7 @@ def test_a_judge_known_to_be_inconsistent_is_not_paid_again(provider, run):
     assert run(rows).summary.status == "complete"
 
 
+@pytest.mark.slow
 def test_a_firewall_that_blocks_one_pair_fails_it_by_name(provider, run):
     provider.script = lambda r: Response(403, "<h1>Blocked</h1>") if number_of(r) == 20 else None
     result = run(synthetic_pairs(30))

@@ -123,6 +123,7 @@ def test_the_judge_sees_no_model_name_and_only_the_order_differs(provider, run):
     assert first.replace(parts[0], "\0").replace(*parts[::-1]).replace("\0", parts[1]) == second
 
 
+@pytest.mark.slow
 def test_one_random_order_is_balanced_and_keeps_its_sides_when_rows_are_added(provider, run):
     rows = synthetic_pairs(90)
     pairs = list(run(rows[:60], order="random").pairs())

@@ -15,6 +15,7 @@ def worst_call(out):
     return max(line["usd"] for line in read_rows(out / "calls.jsonl") if line["type"] == "reserve")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("judge", ["openai/sim", "anthropic/sim"])
 def test_a_capped_run_is_a_fair_sample_that_uses_its_budget(provider, run, out, judge):
     provider.latency = 0.01
@@ -82,6 +83,7 @@ def test_a_server_that_ignores_the_output_cap_has_more_reserved(provider, run):
     assert 5.3 < run(synthetic_pairs(500), budget=5.5, concurrency=200).summary.cost.usd <= 5.5
 
 
+@pytest.mark.slow
 def test_the_opening_is_small_until_a_bill_shows_that_the_cap_is_ignored(provider, run):
     usage = {"prompt_tokens": 400, "completion_tokens": 6000}
     body = {"choices": [{"message": {"content": "[[A]]"}}], "usage": usage}
@@ -150,6 +152,7 @@ def test_a_long_shared_prefix_is_cached_at_anthropic(provider, run):
     assert cost.usd == pytest.approx(provider.stats.usd)
 
 
+@pytest.mark.slow
 def test_max_time_ends_with_whole_pairs(provider, run):
     provider.latency = 0.02
     summary = run(synthetic_pairs(2000), max_time="1s", concurrency=3).summary

@@ -28,6 +28,7 @@ def refusal(message):
     return Response(400, {"error": {"type": "invalid_request_error", "message": message}})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "settings",
     [{}, {"budget": 12}, {"prompt": "verdict"}, {"prompt": "token"}, {"judge": "anthropic/sim"}],
@@ -62,6 +63,7 @@ def test_one_token_is_asked_for_until_the_judge_proves_to_reason(provider, run):
     assert set(map(cap_of, provider.requests)) == {1}
 
 
+@pytest.mark.slow
 def test_a_judge_that_begins_to_reason_is_given_room(provider, run):
     provider.reasoning_tokens = lambda request: 3000 * (request.number > 200)
     summary = run(synthetic_pairs(400), concurrency=4).summary
@@ -247,6 +249,7 @@ def test_what_a_refusal_says_of_the_cap(message, stated):
     assert read_cap_refusal(message, 8192) == (stated and CapRefusal(**stated))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("reasoning", [300, log_normal], ids=["steady", "log-normal"])
 def test_a_batch_job_under_a_budget_takes_few_rounds(run, reasoning):
     pairs = 800 if reasoning == 300 else 240

@@ -57,6 +57,7 @@ async def test_neither_event_loop_waits_for_a_sync_a_lock_or_a_sleep(provider, o
     assert result.summary.pairs.judged == 10
 
 
+@pytest.mark.slow
 async def test_cancelling_stops_cleanly_and_the_run_resumes(provider, out):
     provider.latency = 0.05
     settings = {"judge": "openai/sim", "base_url": provider.url, "out": out, "quiet": True}

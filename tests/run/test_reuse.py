@@ -41,6 +41,7 @@ def earlier(old):
     return earlier
 
 
+@pytest.mark.slow
 def test_a_second_night_pays_only_for_the_changed_pairs(earlier, run, provider, old, out, tmp_path):
     provider.judge = SimulatedJudge(bias=0.2, noise=0.1)
     pairs = synthetic_pairs(200)
@@ -149,6 +150,7 @@ def test_folders_of_the_first_release_serve_every_job(name, provider, out):
         assert before["outcome"] in (now["outcome"], "failed")
 
 
+@pytest.mark.slow
 def test_a_screen_reuses_in_its_later_rounds_and_plans_alike(provider, old, out, tmp_path):
     rows = [
         pair | {"model_a": f"m{model}", "model_b": "old", "answer_a": f"{model} {pair['answer_a']}"}
@@ -170,6 +172,7 @@ def test_a_screen_reuses_in_its_later_rounds_and_plans_alike(provider, old, out,
     assert summary.matchups == fresh.matchups == swapjudge.load(out).summary.matchups
 
 
+@pytest.mark.slow
 def test_a_running_folder_gives_what_it_has(run, provider, old, tmp_path):
     release, seen = threading.Event(), []
 

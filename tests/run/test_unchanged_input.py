@@ -84,6 +84,7 @@ def test_a_damaged_folder_is_restored(judge, source, out, name, old, new):
     assert {row["id"] for row in read_rows(out / "results.jsonl")} == set(map(str, range(60)))
 
 
+@pytest.mark.slow
 def test_a_new_file_in_a_folder_is_seen_and_a_gate_still_needs_a_baseline(judge, tmp_path):
     (folder := tmp_path / "answers").mkdir()
 

@@ -1,8 +1,10 @@
 """--max-calls counts every reply that is paid for."""
 
+import pytest
 from screening.answer_files import screen, write_field
 
 
+@pytest.mark.slow
 def test_calls_sent_again_with_more_room_keep_to_max_calls(provider, tmp_path, out):
     field = write_field(tmp_path / "field", candidates=4, prompts=80)
     provider.latency = 0.02

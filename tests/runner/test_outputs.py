@@ -90,6 +90,7 @@ def test_a_pilot_narrows_the_dry_run_to_what_the_rest_costs(provider, run, out, 
     assert informed.usd[1] / informed.usd[0] < (3 if median else 1.15) < blind.usd[1] / blind.usd[0]
 
 
+@pytest.mark.slow
 def test_the_dry_run_begins_with_the_cost(flags, tmp_path):
     pairs = write_rows(tmp_path / "pairs.jsonl", synthetic_pairs(50))
     assert cli("run", pairs, *flags, "--price", "1,4", "--dry-run").stdout.startswith("Cost: about")

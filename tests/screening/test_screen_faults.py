@@ -120,6 +120,7 @@ def test_transient_faults_change_nothing(screen, provider, out, unbroken, impati
     assert outcome(out) == outcome(unbroken.folder)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("limit", "value"), [("max_calls", 450), ("budget", 0.13)])
 def test_a_limit_covers_all_stages_and_validation_comes_first(screen, provider, limit, value):
     result = screen(**{limit: value}, **PRICE)
@@ -137,6 +138,7 @@ def test_the_budget_that_a_refusal_names_is_enough(screen, provider):
     assert provider.stats.usd <= budget
 
 
+@pytest.mark.slow
 def test_money_lost_on_the_way_comes_out_of_the_screen_and_not_of_validation(screen, provider):
     provider.script = lambda request: Fault.DROP if 20 < request.number <= 30 else None
     result = screen(budget=0.13, **PRICE)

@@ -94,6 +94,7 @@ def test_the_command_line_tells_the_result_and_a_dry_run_sends_nothing(provider,
     assert f"It took {found['calls']:,} calls" in words and "fell behind" in words
 
 
+@pytest.mark.slow
 def test_a_terminal_shows_the_standings_while_the_screen_goes(screen, provider, monkeypatch):
     terminal = StringIO()
     monkeypatch.setenv("TTY_COMPATIBLE", "1")
@@ -111,6 +112,7 @@ def test_a_terminal_shows_the_standings_while_the_screen_goes(screen, provider, 
     assert re.search(r"of [\d,]+ calls by round \d+", shown)
 
 
+@pytest.mark.slow
 def test_a_dry_run_brackets_the_run_and_knows_real_prices_afterwards(screen, provider, field, out):
     settings = settings_for(provider, out, price="1,4")
     before, found = dry_run_screen([field], settings), screen(price="1,4").summary.screen
@@ -139,6 +141,7 @@ def test_an_added_candidate_pays_for_no_call_twice(screen, provider, field, tmp_
     assert result.summary.screen == screen(field=larger, out=tmp_path / "fresh").summary.screen
 
 
+@pytest.mark.slow
 def test_a_full_pass_screens_everyone_on_every_prompt(screen):
     found = screen(full_pass=True, top_k=2).summary.screen
     assert [row.prompts for row in found.candidates] == [120] * 2 + [90] * 6
@@ -222,6 +225,7 @@ def test_a_cheaper_judge_screens_on_its_own_server(screen, provider, out):
     assert swapjudge.load(out).summary == summary
 
 
+@pytest.mark.slow
 def test_a_cheaper_prompt_screens_with_the_same_judge(screen, provider):
     calls = screen(screen_prompt="verdict", criteria="Prefer brevity.").summary.screen.stage_calls
     systems = Counter(request.body["messages"][0]["content"] for request in provider.requests)

@@ -65,6 +65,7 @@ def test_position_test_is_the_exact_sign_test_on_pairs(first, second):
     assert result.first_position.p == pytest.approx(binom_test(first, first + second), rel=1e-5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "scenario",
     [
@@ -96,6 +97,7 @@ def test_intervals_cover_no_less_at_small_sizes(scenario):
     assert min(shares.values()) >= 0.93, shares
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scenario", [{"prompts": 500}, {"prompts": 200, "per_prompt": 3}])
 def test_corrected_intervals_cover_95_percent(scenario):
     evidence = simulation.simulate(3, 1500, bias=simulation.BIAS_65, **scenario)

@@ -24,6 +24,7 @@ def test_length_control_agrees_with_statsmodels():
     assert (rate.low, rate.high) == pytest.approx(expit(oracle.conf_int()[0]), abs=5e-4)
 
 
+@pytest.mark.slow
 def test_length_controlled_intervals_cover_95_percent():
     assert 0.93 <= simulation.length_coverage(0, runs=600, prompts=80, per_prompt=3) <= 0.97
 

@@ -52,10 +52,12 @@ def test_ratings_position_and_clustered_errors_agree_with_statsmodels():
     assert [e.high - e.low for e in estimates] == pytest.approx(widths, rel=0.01)
 
 
+@pytest.mark.slow
 def test_rating_intervals_cover_95_percent_with_many_pairs_a_prompt():
     assert 0.93 <= simulation.rating_coverage(runs=150, models=8, prompts=60) <= 0.97
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("strengths", "repeats", "shared", "most", "widest"),
     [(np.linspace(-1, 1, 20), 1, 0, 0.97, 55), (np.array([-1, -1, -1, 3]), 10, 1, 1, 400)],

@@ -50,6 +50,7 @@ def test_weighted_style_control_of_several_matchups_agrees_with_statsmodels():
     assert ends == pytest.approx(expit(oracle.conf_int()[:3]), abs=5e-4)
 
 
+@pytest.mark.slow
 def test_style_controlled_intervals_cover_95_percent():
     assert 0.93 <= simulation.style_coverage(0, runs=400, prompts=100, per_prompt=2) <= 0.975
 

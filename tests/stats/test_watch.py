@@ -1,5 +1,7 @@
 import random
 
+import pytest
+
 from swapjudge.jobs.compare.consistency_watch import ConsistencyWatch
 
 
@@ -13,6 +15,7 @@ def stops_at(consistency, seed, pairs=2000, per_prompt=1):
     return None
 
 
+@pytest.mark.slow
 def test_a_judge_right_at_the_threshold_is_hardly_ever_stopped():
     assert sum(stops_at(0.85, seed) is not None for seed in range(200)) <= 1
     assert not any(stops_at(0.85, seed, per_prompt=50) for seed in range(200))

@@ -42,6 +42,7 @@ def test_equal_models_seldom_get_a_winner(rates, per_prompt):
     assert sum(any(m.winner for m in run.matchups) for run in runs) <= 8
 
 
+@pytest.mark.slow
 def test_the_plan_foresees_the_calls_and_the_interval_covers():
     plan = swapjudge.plan(pairs=2000, consistency=0.8)
     (expected,) = (row.calls for row in plan.until_clear if row.win_rate == 0.6)

@@ -124,6 +124,7 @@ def test_a_call_left_pending_blocks_the_decision_but_a_failed_one_does_not(provi
     assert (summary.status, summary.pairs.unusable) == ("decided", 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("cap", "status"), [({"limit": 20}, "limit"), ({"budget": 0.02, "max_tokens": 50}, "budget")]
 )
@@ -136,6 +137,7 @@ def test_a_limit_ends_it_undecided_and_it_resumes(provider, run, tmp_path, cap, 
     assert figures(run(ROWS, until_clear=True, budget=9).summary) == figures(clean)
 
 
+@pytest.mark.slow
 def test_added_rows_give_what_a_new_run_would(provider, run, tmp_path):
     run(ROWS[:300], until_clear=True)
     grown = run(ROWS[::-1], until_clear=True).summary
