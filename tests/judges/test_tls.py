@@ -33,12 +33,14 @@ def trusted(authority, tmp_path, monkeypatch):
 
 
 async def ask(authority, name="127.0.0.1"):
-    """The reply is whether the key and the header arrived."""
+    """Whether the key and the header arrived in each of two calls, on a connection each."""
 
     async def answer(request):
         got = (request.headers.get("authorization"), request.headers.get("x-token"))
         text = str(got == ("Bearer tulip", "gravel"))
-        return web.json_response({"choices": [{"message": {"content": text}}]})
+        response = web.json_response({"choices": [{"message": {"content": text}}]})
+        response.force_close()
+        return response
 
     context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     authority.issue_cert(name).configure_cert(context)
@@ -48,7 +50,8 @@ async def ask(authority, name="127.0.0.1"):
     judge = http.HttpJudge(dialect, server.make_url("/v1"), "tulip", 60, {"x-token": "gravel"})
     try:
         async with judge.open():
-            return (await judge.ask(QUESTION)).text
+            (text,) = {(await judge.ask(QUESTION)).text for _ in range(2)}
+            return text
     finally:
         await server.close()
 
@@ -84,6 +87,6 @@ async def test_a_proxy_sees_neither_key_nor_header(trusted, monkeypatch):
     async with await asyncio.start_server(tunnel, "127.0.0.1") as proxy:
         monkeypatch.setenv("https_proxy", f"http://127.0.0.1:{proxy.sockets[0].getsockname()[1]}")
         assert await ask(trusted) == "True"
-    (head,) = heads
-    assert "tulip" not in head
-    assert "gravel" not in head
+    assert len(heads) == 2
+    assert "tulip" not in str(heads)
+    assert "gravel" not in str(heads)

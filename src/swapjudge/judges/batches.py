@@ -15,7 +15,8 @@ from swapjudge.calls import CallError, Fault
 from swapjudge.judges.batch_terms import Item, Mark, Status
 from swapjudge.judges.dialect import MALFORMED
 from swapjudge.judges.faults import LONGEST_RETRY_AFTER
-from swapjudge.judges.http import MAX_RESPONSE_BYTES, HttpJudge, parse, read_body
+from swapjudge.judges.http import HttpJudge, parse
+from swapjudge.judges.posting import MAX_RESPONSE_BYTES, read_body
 
 T = TypeVar("T")
 

@@ -20,11 +20,10 @@ from swapjudge.judges.charges import charge_in
 from swapjudge.judges.cut_prompts import CutDetector
 from swapjudge.judges.dialect import MALFORMED, Dialect
 from swapjudge.judges.faults import classify, complaint_in
+from swapjudge.judges.posting import MAX_RESPONSE_BYTES, Poster
 from swapjudge.judges.redaction import Redactor
 
-MAX_RESPONSE_BYTES = 4 * 2**20  # far more than any reply, and little memory for a broken server
 _CONNECT_SECONDS = 30.0  # aiohttp's own default
-_JSON = "application/json"
 _NEVER_SENT = (
     aiohttp.ClientConnectorError,
     aiohttp.ConnectionTimeoutError,
@@ -56,7 +55,6 @@ class HttpJudge(Judge):
         self._key = key
         self._redactor = Redactor(key, address, headers, public=dialect.model)
         self._cuts = CutDetector()
-        self._url = self.url(dialect.path)
         # Shorter than the deadline, so that a request that was never sent is known as such.
         self._connect_timeout = min(_CONNECT_SECONDS, timeout / 2)
 
@@ -74,27 +72,26 @@ class HttpJudge(Judge):
     async def open(self) -> AsyncIterator[None]:
         proxy = _proxy_for(self.address)
         tls = _tls_context() if self.address.scheme == "https" else True
+        # aiohttp would also send the session's headers to a proxy, outside the tunnel.
+        middlewares = [self._with_headers] if proxy else []
         async with aiohttp.ClientSession(
             # The engine limits, and keeps the deadline.
             connector=aiohttp.TCPConnector(limit=0, ssl=tls),
             timeout=aiohttp.ClientTimeout(total=None, connect=self._connect_timeout),
             cookie_jar=aiohttp.DummyCookieJar(),
             proxy=proxy,
-            # aiohttp would also send the session's headers to a proxy, outside the tunnel.
             headers=None if proxy else self._headers,
-            middlewares=[self._with_headers] if proxy else (),
+            middlewares=middlewares,
         ) as self.session:
+            self._poster = Poster(self.session, self.url(self.dialect.path), middlewares)
             yield
 
     async def ask(self, question: Question) -> Reply:
         dialect = self.dialect
         revision = dialect.revision
         request = orjson.dumps(dialect.body(question))
-        body = aiohttp.BytesPayload(request, content_type=_JSON)
         try:
-            # A redirect would carry the key to another host.
-            response = await self.session.post(self._url, data=body, allow_redirects=False)
-            raw = await read_body(response)
+            response, raw = await self._poster.post(request)
         except (aiohttp.ClientError, OSError) as error:
             raise self.connection_error(error) from None
         if len(raw) > MAX_RESPONSE_BYTES:
@@ -174,19 +171,6 @@ def parse(raw: bytes) -> Any:
         return orjson.loads(json.dumps(lenient, ensure_ascii=False).encode(errors="replace"))
     except (ValueError, RecursionError):
         return text
-
-
-async def read_body(response: aiohttp.ClientResponse) -> bytes:
-    """All of it, or the start of one that is longer than MAX_RESPONSE_BYTES."""
-    content = response.content
-    if content.is_eof():  # as usual, it came with the headers, and its connection is free again
-        return content.read_nowait()
-    chunks, size = [], 0
-    async with response:
-        while size <= MAX_RESPONSE_BYTES and not content.at_eof():
-            chunks.append(await content.readany())
-            size += len(chunks[-1])
-    return b"".join(chunks)
 
 
 def _tls_context() -> ssl.SSLContext:
