@@ -183,3 +183,26 @@ def test_a_run_that_stops_by_itself_waits_for_a_reply_until_its_deadline(latency
     with asyncio.Runner(loop_factory=JumpingLoop) as runner:
         runner.run(work())
     assert recorder.ends == {end: 1}
+
+
+@pytest.mark.parametrize("place", ["judge", "recorder"])
+def test_a_bug_is_raised_only_once_the_other_replies_are_kept(place):
+    class Buggy(Recorder):
+        def replied(self, call, reply):
+            if place == "recorder" and call.question.prompt == 3:
+                raise KeyError("bug")
+            return super().replied(call, reply)
+
+    judge = Judge(lambda now, number: KeyError("bug") if (place, number) == ("judge", 3) else None)
+    recorder = Buggy()
+    limits = Limits(concurrency=8, first_concurrency=8, timeout=300, retries=6, max_outage=60)
+
+    async def work():
+        engine = Engine([judge], limits, Budget(None, 0), recorder, proven=True)
+        async with engine.open():
+            asked = [Question([], ReplyForm(labels=()), number, ()) for number in range(8)]
+            await engine.submit([Call(b"", question, 40, 0.1) for question in asked])
+
+    with asyncio.Runner(loop_factory=JumpingLoop) as runner, pytest.raises(KeyError):
+        runner.run(work())
+    assert recorder.ends == {"replied": 7}

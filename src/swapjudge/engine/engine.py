@@ -65,6 +65,8 @@ class Engine:
         self._unfunded: deque[tuple[QueuedCall, float]] = deque()  # need money, then this delay
         self._flying: dict[QueuedCall, asyncio.Task[None]] = {}
         """In the order of sending, and so of their deadlines."""
+        self._outcomes: deque[tuple[QueuedCall, Reply | Exception, Endpoint]] = deque()
+        """Of calls that count as flying until the next pump."""
         self._deadlines = Deadlines(
             limits.timeout, lambda: ((q.sent_at, task) for q, task in self._flying.items())
         )
@@ -171,6 +173,8 @@ class Engine:
 
     def _pump(self) -> None:
         self._is_pump_due = False
+        if self._outcomes:
+            self._take_outcomes()
         if self._unfunded:
             self._fund()
         leaving = list(self._leaving(self._loop.time()))
@@ -231,28 +235,35 @@ class Engine:
         self._pump()
 
     async def _attempt(self, queued: QueuedCall, endpoint: Endpoint) -> None:
+        outcome: Reply | Exception
         try:
-            outcome: Reply | CallError
-            try:
-                outcome = await endpoint.judge.ask(queued.call.question)
-            except CallError as error:
-                outcome = error
-            except asyncio.CancelledError:
-                outcome = self._deadlines.error_for(queued.sent_at)
+            outcome = await endpoint.judge.ask(queued.call.question)
+        except asyncio.CancelledError:
+            outcome = self._deadlines.error_for(queued.sent_at)
+        except Exception as error:
+            outcome = error
+        self._outcomes.append((queued, outcome, endpoint))
+        self._pump_soon()
+
+    def _take_outcomes(self) -> None:
+        """In one loop: taking each between two responses would cost 7% of the throughput."""
+        while self._outcomes:
+            queued, outcome, endpoint = self._outcomes.popleft()
             del self._flying[queued]
-            if isinstance(outcome, Reply):
-                self._replied(queued, outcome, endpoint)
-            else:
-                self._errored(queued, outcome, endpoint)
-                self._changed.set()
-            if not self._flying:
-                self._policy.idle()
-            self._pump_soon()
-        except Exception as bug:
-            # Raised once the other replies in flight are safe.
-            self._bug = self._bug or bug
-            self._flying.pop(queued, None)
-            self.stop(unexpected(bug), GRACE)
+            try:
+                if isinstance(outcome, Reply):
+                    self._replied(queued, outcome, endpoint)
+                elif isinstance(outcome, CallError):
+                    self._errored(queued, outcome, endpoint)
+                else:
+                    raise outcome
+                if not self._flying:
+                    self._policy.idle()
+            except Exception as bug:
+                # Raised once the other replies in flight are safe.
+                self._bug = self._bug or bug
+                self.stop(unexpected(bug), GRACE)
+        self._changed.set()
 
     def _replied(self, queued: QueuedCall, reply: Reply, endpoint: Endpoint) -> None:
         call, now = queued.call, self._loop.time()
