@@ -1,12 +1,14 @@
 """How a job says which calls come next, without making any."""
 
-from collections.abc import Generator, Iterable, Sequence
-from typing import NamedTuple, Protocol, TypeAlias
+from collections.abc import Callable, Generator, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Protocol, TypeAlias
 
 from swapjudge.calls import Failure, Verdict
 
 
-class Ask(NamedTuple):
+@dataclass(slots=True)
+class Ask:
     """Calls that are only worth their money together: one row, shown to one judge."""
 
     judge: int
@@ -15,7 +17,8 @@ class Ask(NamedTuple):
     """One for each call. For a pair, 0 shows A first and 1 shows B first."""
 
 
-class Round(NamedTuple):
+@dataclass(slots=True)
+class Round:
     """The calls that a flow needs before it can go on."""
 
     asks: Sequence[Ask]
@@ -42,6 +45,7 @@ Flow: TypeAlias = Generator[Round, Answers, None]
 """It depends only on the stored input, the seed and its answers, so it can always be replayed."""
 
 
-def one_round(ask: Ask) -> Flow:
-    if ask.orders:
+def one_round(ask_of: Callable[[int], Ask], row: int) -> Flow:
+    """The ask is made only once the flow starts, which on a resume most never do."""
+    if (ask := ask_of(row)).orders:
         yield Round((ask,))

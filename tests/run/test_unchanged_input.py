@@ -98,3 +98,29 @@ def test_a_new_file_in_a_folder_is_seen_and_a_gate_still_needs_a_baseline(judge,
         judge(folder, margin=0.05)
     add("z")
     assert judge(folder)[0].summary.pairs.judged == 180
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: b"",
+        lambda data: data[:-20],
+        lambda data: data[:-8] + bytes([data[-8] ^ 1]) + data[-7:],  # where one text lies
+    ],
+)
+def test_a_damaged_index_of_the_texts_is_not_used(judge, source, out, damage):
+    judge(source, limit=1)
+    index = out / "inputs" / "texts.index"
+    index.write_bytes(damage(index.read_bytes()))
+    result, was_skipped = judge(source)
+    assert was_skipped and result.summary.outcomes.a == 60
+
+
+def test_the_saved_index_finds_the_texts_of_every_file(judge, source, out, monkeypatch):
+    judge(source, limit=1)
+    more = [row | {"id": f"new {row['id']}", "prompt": f"New {row['id']}"} for row in rows()]
+    write_rows(source, rows() + more)
+    judge(source, limit=2)
+    assert len(list((out / "inputs").glob("texts-*"))) == 2
+    monkeypatch.delattr("swapjudge.store.text_index._found_in")
+    assert judge(source)[0].summary.outcomes.a == 120

@@ -1,6 +1,8 @@
 """Picks the command, and turns errors and signals into exit statuses."""
 
 import argparse
+import atexit
+import gc
 import glob
 import os
 import sys
@@ -15,6 +17,8 @@ from swapjudge.runner.process_limits import rare_collections
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if argv is None:  # as a program, whose exit need not sweep the libraries' objects
+        atexit.register(gc.freeze)
     with usable_streams(), stop_signals_interrupt(), rare_collections():  # also speeds up imports
         try:
             return _run_command(sys.argv[1:] if argv is None else argv)

@@ -8,6 +8,8 @@ from swapjudge.pairs import Side
 
 
 class PassResult(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
     first: Literal["a", "b"]
     """Whose answer was shown first."""
     pick: Literal["first", "second", "tie"] | None
@@ -22,7 +24,7 @@ class PassResult(BaseModel):
 class PairResult(BaseModel):
     """A line of results.jsonl. The input's other fields are attributes too."""
 
-    model_config = ConfigDict(extra="allow")
+    model_config = ConfigDict(extra="allow", defer_build=True)
 
     id: str
     prompt_id: str

@@ -146,7 +146,7 @@ class Driver:
         self._meanwhile.pop(flow, None)
         if flow.skipped and self._came_late(flow):
             flow = _OpenFlow(flow.number, next(islice(job.flows(), flow.number, None)))
-        while now := advance(flow.flow, flow.round and answers):
+        while now := advance(flow.flow, answers if flow.round else None):
             calls: list[tuple[Ask, list[bytes]]] = []
             due: set[bytes] = set()
             for ask in now.asks:

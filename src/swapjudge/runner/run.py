@@ -82,7 +82,8 @@ def _opened(
     progress = Progress(quiet=settings.quiet)
     for note in dict.fromkeys(note for setup in setups for note in setup.notes):
         progress.note(note)
-    with open_run(folder, manifest, staging, keeps_costs=kind.needs_costs) as stored:
+    costs = kind.needs_costs
+    with open_run(folder, manifest, staging, keeps_costs=costs, needs_texts=True) as stored:
         others = None
         if settings.reuse:
             others = ReusableReplies(stored, settings.reuse, verdicts_only=settings.retry_failed)

@@ -22,7 +22,7 @@ class CallStates:
         """As `in`, in one step less: it runs several times for each call."""
 
     def __bool__(self) -> bool:
-        return bool(self._calls)
+        return bool(self._states)
 
     def items(self) -> Iterator[tuple[bytes, CallState | None]]:
         return ((key, self.get(key)) for key in self._calls)
@@ -43,6 +43,7 @@ class CallStates:
         probability = math.nan
         if isinstance(state, Verdict) and state.probability is not None:
             probability, state = state.probability, state._replace(probability=None)
-        if (code := self._codes.setdefault(state, len(self._states))) == len(self._states):
+        if (code := self._codes.get(state)) is None:
+            code = self._codes[state] = len(self._states)
             self._states.append(state)
         self._calls[key] = code, probability

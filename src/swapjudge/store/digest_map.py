@@ -2,9 +2,12 @@
 
 import struct
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, BinaryIO, Self
 
 from swapjudge.pairs import DIGEST_SIZE
+
+_BUCKETS = 2**16
+_SIZES = struct.Struct(f"<{_BUCKETS}I")
 
 
 class DigestMap:
@@ -14,8 +17,18 @@ class DigestMap:
         """`fields` is a record's layout, as `struct` writes it."""
         self._record = struct.Struct(f"<{fields}")
         self._entry = struct.Struct(f"<{DIGEST_SIZE}s{fields}")
-        self._buckets = [b""] * 2**16
+        self._buckets = [b""] * _BUCKETS
         self._count = 0
+
+    @classmethod
+    def read(cls, fields: str, file: BinaryIO) -> Self:
+        """From what `pieces` gave."""
+        self, sizes = cls(fields), _SIZES.unpack(file.read(_SIZES.size))
+        self._buckets, self._count = list(map(file.read, sizes)), sum(sizes) // self._entry.size
+        return self
+
+    def pieces(self) -> list[bytes]:
+        return [_SIZES.pack(*map(len, self._buckets)), *self._buckets]
 
     def __len__(self) -> int:
         return self._count

@@ -1,6 +1,6 @@
 """What the journal adds up to: each call's verdict, and the money spent."""
 
-from collections import Counter, defaultdict, deque
+from collections import defaultdict, deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 from operator import add
@@ -72,7 +72,7 @@ class JudgeTotals:
         """In tokens, as far as the output cap allowed."""
         self.recent_outputs: deque[int] = deque(maxlen=_RECENT_REPLIES)
         """The tokens that each of the latest replies needed."""
-        self.served: Counter[str | None] = Counter()
+        self.served: defaultdict[str | None, int] = defaultdict(int)
         self._usage: tuple[int, ...] = Usage()
 
     @property

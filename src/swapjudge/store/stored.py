@@ -23,9 +23,16 @@ class StoredRun:
 
 @contextmanager
 def open_run(
-    folder: RunFolder, manifest: Manifest, staging: Path | None = None, *, keeps_costs: bool = False
+    folder: RunFolder,
+    manifest: Manifest,
+    staging: Path | None = None,
+    *,
+    keeps_costs: bool = False,
+    needs_texts: bool = False,
 ) -> Iterator[StoredRun]:
     ledger = Ledger(manifest.judges, keeps_costs=keeps_costs)
-    ledger.replay(folder.journal)
     with closing(Texts(folder.inputs, staging)) as texts:
+        if needs_texts:
+            texts.start_checking()
+        ledger.replay(folder.journal)
         yield StoredRun(folder, manifest, texts, ledger)

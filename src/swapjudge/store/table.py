@@ -3,7 +3,7 @@
 import struct
 import sys
 from array import array
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from hashlib import sha256
 from operator import attrgetter, itemgetter
 from pathlib import Path
@@ -37,7 +37,6 @@ class Hashes(NamedTuple):
     extra: bytes
 
 
-_HASH = struct.Struct(f"{DIGEST_SIZE}s")
 _HASHES = struct.Struct(f"{DIGEST_SIZE}s" * len(Hashes._fields))
 
 
@@ -72,6 +71,10 @@ class PairTable:
     def hashes(self, row: int) -> Hashes:
         return Hashes._make(_HASHES.unpack_from(self._hashes, row * _HASHES.size))
 
+    def plain_hashes(self, row: int) -> tuple[bytes, ...]:
+        """In the order of `Hashes`, in a third of the time."""
+        return _HASHES.unpack_from(self._hashes, row * _HASHES.size)
+
     def has_extra(self, row: int) -> bool:
         return not self._hashes.endswith(ABSENT, 0, (row + 1) * _HASHES.size)
 
@@ -92,11 +95,6 @@ class PairTable:
         self.input_labels = {row: self.labels[row] for row in joint}
         for row, label in joint.items():
             self.labels[row] = label
-
-    def text_hashes(self) -> Iterator[bytes]:
-        """Of every text that a row refers to."""
-        for held in (self._hashes, *self._shown.values()):
-            yield from (name for (name,) in _HASH.iter_unpack(held) if name != ABSENT)
 
     def content_hash(self) -> str:
         """Of all that comes from the input, and so not of the orders."""

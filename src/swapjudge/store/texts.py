@@ -5,7 +5,6 @@ Each run that brings new texts adds one file, whole or not at all.
 
 import os
 import sys
-from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -13,13 +12,10 @@ from typing import Any, BinaryIO
 import orjson
 
 from swapjudge.errors import SettingsError
-from swapjudge.pairs import DIGEST_SIZE, digest
-from swapjudge.store.digest_map import DigestMap
+from swapjudge.pairs import digest
+from swapjudge.store.file_hash import Hashing, start_hashing
 from swapjudge.store.folder import move, unfinished_in
-
-_LINE = b'{"hash":"%s","text":%s}\n'
-_TEXT_STARTS = len(b'{"hash":"","text":') + 2 * DIGEST_SIZE
-_PLACE = "IQI"  # file, offset, size
+from swapjudge.store.text_index import TextIndex
 
 
 class Texts:
@@ -30,39 +26,36 @@ class Texts:
         self._folder = folder
         self._paths = sorted(folder.glob("texts-*.jsonl"))
         self._staged = unfinished_in(staging or folder)
+        self._hashing: Hashing | None = None
         self._writer: BinaryIO | None = None
-        self._written = 0
         self._reading: tuple[int, BinaryIO] | None = None
 
     @cached_property
-    def _index(self) -> DigestMap:
-        index = DigestMap(_PLACE)
-        for number, path in enumerate(self._paths):
-            with path.open("rb", buffering=2**20) as file:
-                offset = _TEXT_STARTS
-                for line in file:
-                    # Hashed anew, so that a damaged text counts as missing.
-                    text = line[_TEXT_STARTS : line.rfind(b"}")]
-                    index[digest(text)] = number, offset, len(text)
-                    offset += len(line)
-        return index
+    def _index(self) -> TextIndex:
+        hashing, self._hashing = self._hashing, None
+        return TextIndex(self._folder, self._paths, hashing)
+
+    def start_checking(self) -> None:
+        """The first use of any text checks them all. This begins that beside the caller's work."""
+        self._hashing = start_hashing(self._paths)
 
     def add(self, value: object) -> bytes:
-        text = orjson.dumps(value)
+        text, index = orjson.dumps(value), self._index
         name = digest(text)
-        if name not in self._index:
+        if name not in index.places:
             if self._writer is None:
                 self._writer = self._staged.open("wb", buffering=2**20)
                 self._paths.append(self._staged)
-            self._index[name] = len(self._paths) - 1, self._written + _TEXT_STARTS, len(text)
-            self._written += self._writer.write(_LINE % (name.hex().encode(), text))
+                index.begin_file()
+            self._writer.write(index.add(name, text))
         return name
 
-    def has_all(self, names: Iterable[bytes]) -> bool:
-        return all(map(self._index.__contains__, names))
+    def content_hash(self) -> str:
+        """Of the files as they are now, with the texts that wait for `commit`."""
+        return self._index.content_hash
 
     def get(self, name: bytes) -> Any:
-        if (place := self._index.get(name)) is None:
+        if (place := self._index.places.get(name)) is None:
             raise SettingsError(
                 f"A text is missing from {self._folder}. Running the original command restores it."
             )
@@ -85,9 +78,10 @@ class Texts:
         with self._writer as writer:
             writer.flush()
             os.fsync(writer.fileno())
-        self._writer, self._written = None, 0
+        self._writer = None
         names = (self._folder / f"texts-{n:04}.jsonl" for n in range(1, len(self._paths) + 1))
         self._paths[-1] = move(self._staged, next(n for n in names if not n.exists()))
+        self._index.save()
 
     def close(self) -> None:
         self._stop_reading()

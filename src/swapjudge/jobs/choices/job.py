@@ -126,7 +126,10 @@ class ChoicesJob(Job[ChoicesSummary]):
     def flows(self) -> Iterator[Flow]:
         rows, seed = self._choices.rows, self.stored.manifest.seed
         for row in stratified_order([r.id for r in rows], [r.stratum for r in rows], seed).tolist():
-            yield one_round(Ask(0, row, tuple(range(len(self._choices.orders(rows[row]))))))
+            yield one_round(self._ask, row)
+
+    def _ask(self, row: int) -> Ask:
+        return Ask(0, row, tuple(range(len(self._choices.orders(self._choices.rows[row])))))
 
     def keys(self, ask: Ask) -> list[bytes]:
         return self._choices.keys(self._choices.rows[ask.row])

@@ -66,7 +66,7 @@ class PairItems:
         That spares rendering every call again on a resume or for a report.
         """
         table = self.table
-        prompt, a, b, reference, _ = table.hashes(row)
+        prompt, a, b, reference, _ = table.plain_hashes(row)
         shared = self._salt + prompt + (reference if self._uses_reference else ABSENT)
         if self._columns:
             shared += b"".join(table.shown(row, self._columns))

@@ -68,7 +68,7 @@ class PairJob(Job[S]):
         return [Panel(None, [member], self.evidence)]
 
     def flows(self) -> Iterable[Flow]:
-        return (one_round(self.pairs.ask(row)) for row in map(int, self.sequence))
+        return (one_round(self.pairs.ask, row) for row in map(int, self.sequence))
 
     def keys(self, ask: Ask) -> list[bytes]:
         return self.pairs.keys(ask.row, ask.orders)

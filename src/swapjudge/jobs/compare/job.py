@@ -162,7 +162,7 @@ class CompareJob(PairJob[Summary]):
         if self._looking:
             return [self._looking.flow(self.limit)]
         judges = self._items.values()
-        return (one_round(items.ask(row)) for row in map(int, self.sequence) for items in judges)
+        return (one_round(items.ask, row) for row in map(int, self.sequence) for items in judges)
 
     def keys(self, ask: Ask) -> list[bytes]:
         return self._items[ask.judge].keys(ask.row, ask.orders)

@@ -64,14 +64,14 @@ class ScreenReplay:
         for ask in self.asks + self.ahead if has_ended else self.ahead:
             states = zip(ask.orders, answers.to(ask), strict=True)
             if answered := tuple(order for order, state in states if state is not None):
-                self.note([ask._replace(orders=answered)])
+                self.note([Ask(ask.judge, ask.row, answered)])
 
     def note(self, asks: Sequence[Ask]) -> None:
         """Make these calls of the open round part of their pairs."""
         orders, stages = self.items_by_judge[self.judge].table.orders, self.stages[self.judge]
-        for _, row, asked in asks:
-            orders[row] = asked if len({*orders[row], *asked}) == 1 else (0, 1)
-            stages[row] = self.stage
+        for ask in asks:
+            orders[ask.row] = ask.orders if len({*orders[ask.row], *ask.orders}) == 1 else (0, 1)
+            stages[ask.row] = self.stage
 
     def reached(self, judge: int) -> Bools:
         rows = np.zeros(len(self.grid.table), dtype=bool)

@@ -1,0 +1,76 @@
+"""Where each stored text lies. inputs/texts.index saves a large run from finding that out again."""
+
+import hashlib
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from swapjudge.pairs import DIGEST_SIZE, digest
+from swapjudge.store.digest_map import DigestMap
+from swapjudge.store.file_hash import LARGE_BYTES, NEXT_FILE, Hashing, hash_of
+from swapjudge.store.folder import replacing
+
+_LINE = b'{"hash":"%s","text":%s}\n'
+_TEXT_STARTS = len(b'{"hash":"","text":') + 2 * DIGEST_SIZE
+_PLACE = "IQI"  # file, offset, size
+
+
+class TextIndex:
+    """Finds a text by its hash. A text that is damaged counts as missing.
+
+    The saved index begins with a hash of all the texts' files and of itself, so it is only used
+    while not a byte of either has changed.
+    """
+
+    def __init__(self, folder: Path, files: Sequence[Path], hashing: "Hashing | None") -> None:
+        self._path = folder / "texts.index"
+        self._hash = hashing.result() if hashing else hash_of(files)
+        self._files, self._offset = len(files), 0
+        self._bytes = sum(path.stat().st_size for path in files)
+        self.places = self._saved() or _found_in(files)
+
+    @property
+    def content_hash(self) -> str:
+        return self._hash.hexdigest()
+
+    def begin_file(self) -> None:
+        self._hash.update(NEXT_FILE)
+        self._files, self._offset = self._files + 1, 0
+
+    def add(self, name: bytes, text: bytes) -> bytes:
+        """Returns the line that is to come next in the newest file."""
+        line = _LINE % (name.hex().encode(), text)
+        self.places[name] = self._files - 1, self._offset + _TEXT_STARTS, len(text)
+        self._offset += len(line)
+        self._bytes += len(line)
+        self._hash.update(line)
+        return line
+
+    def save(self) -> None:
+        if self._bytes < LARGE_BYTES:
+            return
+        pieces, whole = self.places.pieces(), self._hash.copy()
+        for piece in pieces:
+            whole.update(piece)
+        with suppress(OSError), replacing(self._path) as file:  # a run can do without it
+            file.writelines([whole.digest(), *pieces])
+
+    def _saved(self) -> DigestMap | None:
+        with suppress(OSError), self._path.open("rb") as file:
+            stamp, whole = file.read(self._hash.digest_size), self._hash.copy()
+            if hashlib.file_digest(file, lambda: whole).digest() == stamp:
+                file.seek(len(stamp))
+                return DigestMap.read(_PLACE, file)
+        return None
+
+
+def _found_in(files: Sequence[Path]) -> DigestMap:
+    places = DigestMap(_PLACE)
+    for number, path in enumerate(files):
+        with path.open("rb", buffering=2**20) as file:
+            offset = _TEXT_STARTS
+            for line in file:
+                text = line[_TEXT_STARTS : line.rfind(b"}")]
+                places[digest(text)] = number, offset, len(text)
+                offset += len(line)
+    return places
