@@ -83,7 +83,10 @@ class Recorder(Protocol):
         """Note an attempt, which may be made once that is committed."""
 
     def commit(self) -> bool:
-        """Write down the attempts and replies noted so far. A failure stops the transport."""
+        """Write down the attempts and replies noted so far, and pass the replies on.
+
+        A failure to write stops the transport.
+        """
 
     def replied(self, call: Call, reply: Reply) -> Receipt:
         """Note a reply. That ends the call, unless the receipt holds it `again`."""

@@ -246,24 +246,28 @@ class Engine:
         self._pump_soon()
 
     def _take_outcomes(self) -> None:
-        """In one loop: taking each between two responses would cost 7% of the throughput."""
+        """In one loop: taking each between two responses would cost a tenth of the throughput."""
+        self._changed.set()
         while self._outcomes:
-            queued, outcome, endpoint = self._outcomes.popleft()
-            del self._flying[queued]
             try:
-                if isinstance(outcome, Reply):
-                    self._replied(queued, outcome, endpoint)
-                elif isinstance(outcome, CallError):
-                    self._errored(queued, outcome, endpoint)
-                else:
-                    raise outcome
-                if not self._flying:
-                    self._policy.idle()
+                while self._outcomes:
+                    self._take(*self._outcomes.popleft())
+                self._recorder.commit()
             except Exception as bug:
                 # Raised once the other replies in flight are safe.
                 self._bug = self._bug or bug
                 self.stop(unexpected(bug), GRACE)
-        self._changed.set()
+
+    def _take(self, queued: QueuedCall, outcome: Reply | Exception, endpoint: Endpoint) -> None:
+        del self._flying[queued]
+        if isinstance(outcome, Reply):
+            self._replied(queued, outcome, endpoint)
+        elif isinstance(outcome, CallError):
+            self._errored(queued, outcome, endpoint)
+        else:
+            raise outcome
+        if not self._flying:
+            self._policy.idle()
 
     def _replied(self, queued: QueuedCall, reply: Reply, endpoint: Endpoint) -> None:
         call, now = queued.call, self._loop.time()

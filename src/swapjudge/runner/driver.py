@@ -229,6 +229,7 @@ class Driver:
     def _ask_ended(
         self, flow: _OpenFlow | None, due: set[bytes] | None, ask: Ask, began: float
     ) -> None:
+        self._changed.set()
         if line := self._job.result(ask):
             self._lines.append(line)
             if began:
@@ -239,7 +240,6 @@ class Driver:
                 self._stop_sending(stop)
         if due and flow and flow.awaited is due:
             self._count_down(flow)
-        self._changed.set()
 
     def _count_down(self, flow: _OpenFlow) -> None:
         flow.under_way -= 1

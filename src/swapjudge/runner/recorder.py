@@ -1,6 +1,7 @@
 """Joins one judge's transport to the journal: sends what that lacks, and keeps what comes back."""
 
-from collections.abc import Callable, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from swapjudge.calls import CallError, Fault, Question, Reply, Usage
@@ -31,6 +32,14 @@ class _Waiter:
     done: Callable[[], None]
 
 
+def _tell(waiters: Iterable[_Waiter]) -> None:
+    """One of the calls that these wait for has ended."""
+    for waiter in waiters:
+        waiter.outstanding -= 1
+        if not waiter.outstanding:
+            waiter.done()
+
+
 class JournalRecorder:
     """Gives one judge's calls to its transport, and writes what happens to them in the journal."""
 
@@ -57,6 +66,8 @@ class JournalRecorder:
         self._journal = journal
         self._progress = progress
         self.under_way: dict[bytes, list[_Waiter]] = {}
+        self._untold: deque[list[_Waiter]] = deque()
+        """Those who wait for the replies noted since the last commit."""
         self._given_up: set[bytes] = set()
         """Left pending, and not sent again by this command."""
         self.may_resend: Callable[[], bool] = lambda: True
@@ -112,6 +123,8 @@ class JournalRecorder:
         if self._journal.error:
             reason = f"The journal cannot be written: {self._journal.error}."
             self.transport.stop(Stop("failed", reason), GRACE)
+        while self._untold:
+            _tell(self._untold.popleft())
         return not self._journal.error
 
     def replied(self, call: Call, reply: Reply, batch: Batch | None = None) -> Receipt:
@@ -148,7 +161,7 @@ class JournalRecorder:
             self._unusable = 0
         elif not call.has_ended or reply.finish == "length":
             self._count_unusable(reply, verdict.problem)
-        self._finish(key, replied=True)
+        self._finish(key, replied=True, at_commit=not batch)
         return Receipt(charged, verdict.problem is None)
 
     def errored(self, call: Call, error: CallError) -> Call | None:
@@ -187,14 +200,12 @@ class JournalRecorder:
         self._journal.keep(record)
         self._ledger.apply(record)
 
-    def _finish(self, key: bytes, *, replied: bool) -> None:
+    def _finish(self, key: bytes, *, replied: bool, at_commit: bool = False) -> None:
         self._answers.repeats.discard(key)
         if not replied:
             self._given_up.add(key)
-        for waiter in self.under_way.pop(key, ()):  # a batch may hold calls that nobody asks for
-            waiter.outstanding -= 1
-            if not waiter.outstanding:
-                waiter.done()
+        if waiters := self.under_way.pop(key, None):  # a batch may hold calls that nobody asks for
+            (self._untold.append if at_commit else _tell)(waiters)
 
     def _count_unusable(self, reply: Reply, problem: str) -> None:
         self._unusable += 1
