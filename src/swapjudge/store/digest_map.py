@@ -46,6 +46,14 @@ class DigestMap:
         start = bucket.find(key)
         return None if start < 0 else self._record.unpack_from(bucket, start + DIGEST_SIZE)
 
+    def add(self, key: bytes, *record: Any) -> bool:
+        """Whether the key is new. If it is not, its record stays as it is."""
+        bucket = self._buckets[number := key[0] << 8 | key[1]]
+        if is_new := bucket.find(key) < 0:
+            self._buckets[number] = bucket + self._entry.pack(key, *record)
+            self._count += 1
+        return is_new
+
     def __setitem__(self, key: bytes, record: tuple[Any, ...]) -> None:
         number = key[0] << 8 | key[1]
         bucket, entry = self._buckets[number], self._entry.pack(key, *record)

@@ -1,5 +1,6 @@
 """The raw replies in a folder's journal, which the ledger does not keep."""
 
+from binascii import hexlify, unhexlify
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
@@ -11,6 +12,7 @@ from swapjudge.store.journal_reader import read_journal, record_in
 from swapjudge.store.records import JournalLine, reply_in
 
 _REPLY_STARTS = b'{"type":"reply","key":"'
+_KEY_STARTS, _KEY_ENDS = len(_REPLY_STARTS), len(_REPLY_STARTS) + 2 * DIGEST_SIZE
 _PARAMETERS_START = b'{"type":"parameters"'
 
 
@@ -25,11 +27,13 @@ class ReplyIndex:
         self._latest = DigestMap("Q")
         self._earlier: dict[int, int] = {}
         """From a reply's place to that of the one before it, for a call that was sent again."""
-        wanted, offset = None if keys is None else set(keys), 0
+        wanted, offset = None if keys is None else set(map(hexlify, keys)), 0
         with suppress(FileNotFoundError), self._journal.open("rb", buffering=2**20) as file:
             for line in file:
                 if (start := line.rfind(_REPLY_STARTS)) >= 0:
-                    self._add(line, start, offset, wanted)
+                    name = line[start + _KEY_STARTS : start + _KEY_ENDS]
+                    if wanted is None or name in wanted:
+                        self._add(name, offset + start)
                 elif line.startswith(_PARAMETERS_START) and (record := record_in(line)):
                     self.parameters[record.get("judge", 0)] = record
                 offset += len(line)
@@ -52,16 +56,15 @@ class ReplyIndex:
     def latest_first(self, key: bytes) -> Iterator[Reply]:
         return (reply for _, reply in self.lines_latest_first(key))
 
-    def _add(self, line: bytes, start: int, offset: int, wanted: set[bytes] | None) -> None:
-        at = start + len(_REPLY_STARTS)
+    def _add(self, name: bytes, place: int) -> None:
         try:
-            key = bytes.fromhex(line[at : at + 2 * DIGEST_SIZE].decode())
+            key = unhexlify(name)
         except ValueError:
             return
-        if len(key) == DIGEST_SIZE and (wanted is None or key in wanted):
+        if len(key) == DIGEST_SIZE:
             if before := self._latest.get(key):
-                self._earlier[offset + start] = before[0]
-            self._latest[key] = (offset + start,)
+                self._earlier[place] = before[0]
+            self._latest[key] = (place,)
 
 
 def reply_texts(folder: RunFolder) -> Iterator[tuple[str, str]]:

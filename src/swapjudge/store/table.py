@@ -156,7 +156,7 @@ class PairTable:
         return table
 
     def _line(self, row: int) -> dict[str, Any]:
-        hashes = zip(Hashes._fields, self.hashes(row), strict=True)
+        hashes = zip(Hashes._fields, self.plain_hashes(row), strict=True)
         line = {
             "id": self.ids[row],
             "prompt_id": self.prompt_ids[row],

@@ -1,6 +1,7 @@
 """Where each stored text lies. inputs/texts.index saves a large run from finding that out again."""
 
 import hashlib
+from binascii import hexlify
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -33,20 +34,20 @@ class TextIndex:
     def content_hash(self) -> str:
         return self._hash.hexdigest()
 
-    def begin_file(self) -> None:
-        self._hash.update(NEXT_FILE)
-        self._files, self._offset = self._files + 1, 0
-
-    def add(self, name: bytes, text: bytes) -> bytes:
-        """Returns the line that is to come next in the newest file."""
-        line = _LINE % (name.hex().encode(), text)
-        self.places[name] = self._files - 1, self._offset + _TEXT_STARTS, len(text)
+    def add(self, name: bytes, text: bytes) -> bytes | None:
+        """Returns the line that is to come next in the new file, unless the text is stored."""
+        if not self.places.add(name, self._files, self._offset + _TEXT_STARTS, len(text)):
+            return None
+        line = _LINE % (hexlify(name), text)
+        if not self._offset:
+            self._hash.update(NEXT_FILE)
         self._offset += len(line)
-        self._bytes += len(line)
         self._hash.update(line)
         return line
 
-    def save(self) -> None:
+    def commit(self) -> None:
+        """The new file is in its place."""
+        self._files, self._bytes, self._offset = self._files + 1, self._bytes + self._offset, 0
         if self._bytes < LARGE_BYTES:
             return
         pieces, whole = self.places.pieces(), self._hash.copy()

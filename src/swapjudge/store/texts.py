@@ -40,14 +40,13 @@ class Texts:
         self._hashing = start_hashing(self._paths)
 
     def add(self, value: object) -> bytes:
-        text, index = orjson.dumps(value), self._index
+        text = orjson.dumps(value)
         name = digest(text)
-        if name not in index.places:
+        if line := self._index.add(name, text):
             if self._writer is None:
                 self._writer = self._staged.open("wb", buffering=2**20)
                 self._paths.append(self._staged)
-                index.begin_file()
-            self._writer.write(index.add(name, text))
+            self._writer.write(line)
         return name
 
     def content_hash(self) -> str:
@@ -81,7 +80,7 @@ class Texts:
         self._writer = None
         names = (self._folder / f"texts-{n:04}.jsonl" for n in range(1, len(self._paths) + 1))
         self._paths[-1] = move(self._staged, next(n for n in names if not n.exists()))
-        self._index.save()
+        self._index.commit()
 
     def close(self) -> None:
         self._stop_reading()

@@ -12,6 +12,7 @@ from swapjudge.report.text import name, plain
 _CUT = 8000  # characters that a text keeps on a full page
 _TURNS_AT_EACH_END = 15
 _ID_LENGTH = 200
+_FEW_WORDS = 100  # characters
 _SEPARATOR = len(",\n")
 
 
@@ -58,6 +59,8 @@ class PackedRows:
         self.cut = 0
         self._room = room
         self._numbers: dict[bytes, int] = {}
+        self._words: dict[str, int] = {}
+        """The numbers of short texts, such as titles, which recur in every row."""
         self._wholes: list[tuple[int, int, bytes]] = []
         """The cut texts that may yet fit: a heap of (minus the bytes cut, number, whole text)."""
         self._bytes_cut = 0
@@ -98,6 +101,13 @@ class PackedRows:
     def _number(self, text: Text | Literal[False] | None) -> int | Literal[False] | None:
         if text is None or text is False:
             return text
+        if not (isinstance(text, str) and len(text) <= _FEW_WORDS):
+            return self._pack(text)
+        if text not in self._words:
+            self._words[text] = self._pack(text)
+        return self._words[text]
+
+    def _pack(self, text: Text) -> int:
         turns = _turns(text)
         whole = script_json(text if isinstance(text, str) else turns)
         number = self._numbers.setdefault(digest(whole), len(self.texts))
