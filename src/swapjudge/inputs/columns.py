@@ -1,6 +1,6 @@
 """Which of a user's columns holds which of our fields."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
@@ -28,12 +28,25 @@ class Columns:
     """The fields that are present, each with its key."""
     _others: dict[frozenset[str], list[Any]] = field(default_factory=dict)
 
+    def keys_of(self, used: Container[str]) -> dict[str, Any]:
+        """The `used` fields that are present, each with its key."""
+        return {name: key for name, key in self.key_of.items() if name in used}
+
     def others(self, used: frozenset[str]) -> list[Any]:
         """The keys that hold none of the `used` fields."""
         if used not in self._others:
-            taken = {key for name, key in self.key_of.items() if name in used}
+            taken = set(self.keys_of(used).values())
             self._others[used] = [key for key in self.keys if key not in taken]
         return self._others[used]
+
+
+def field_names(key_of: Mapping[str, Any]) -> list[str]:
+    """For a note. A field from a column of another name is written as --column takes it."""
+    return [name if key == name else f"{name}={key}" for name, key in key_of.items()]
+
+
+def with_other_columns(note: str, others: Sequence[Any]) -> str:
+    return f"{note}; other columns: {listed(others)}" if others else note
 
 
 class Resolver:

@@ -11,7 +11,7 @@ from swapjudge.inputs import advice
 from swapjudge.inputs.answer_buffer import AnswerBuffer
 from swapjudge.inputs.answer_rows import answer_fields, answer_of, question_fields, question_of
 from swapjudge.inputs.answer_set import AnswerSet
-from swapjudge.inputs.columns import Columns
+from swapjudge.inputs.columns import Columns, field_names, with_other_columns
 from swapjudge.inputs.file_layout import file_layout, is_beside_the_data
 from swapjudge.inputs.generated import former_stratum_columns, shortfall_of
 from swapjudge.inputs.gold import AmbiguousAnswer, ambiguity_of
@@ -211,7 +211,7 @@ class _PairReader:
             count += 1
             if row.columns is not columns:
                 columns = row.columns
-                used |= {f: k for f, k in columns.key_of.items() if f in _FIELDS[layout](columns)}
+                used |= columns.keys_of(_FIELDS[layout](columns))
                 self._found_fields.update(columns.key_of)
                 if "stratum" in columns.key_of:
                     self.stratum_columns.add(str(columns.key_of["stratum"]))
@@ -306,8 +306,7 @@ class _PairReader:
 def _description(
     named: NamedSource, layout: InputLayout, count: int, used: Mapping[str, Any], others: list[Any]
 ) -> str:
-    names = [field if key == field else f"{field}={key}" for field, key in used.items()]
-    line = f"{named.name}: {layout.value}, {count:,} rows; columns {', '.join(names)}"
+    line = f"{named.name}: {layout.value}, {count:,} rows; columns {', '.join(field_names(used))}"
     if layout is InputLayout.ANSWERS and "model" not in used:
         line += f"; model {quoted(named.model)}"
-    return printable(f"{line}; other columns: {listed(others)}" if others else line)
+    return printable(with_other_columns(line, others))

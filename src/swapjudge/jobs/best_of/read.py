@@ -9,8 +9,9 @@ from pydantic import BaseModel
 from swapjudge.cancelling import check_cancelled
 from swapjudge.errors import InputError
 from swapjudge.fields import Assignments, Settings, setting
+from swapjudge.inputs.columns import field_names, with_other_columns
 from swapjudge.inputs.generated import is_cut_off, shortfall_of, whole_conversation, without_sample
-from swapjudge.inputs.problems import Problems, RowError, listed, printable, quoted
+from swapjudge.inputs.problems import Problems, RowError, printable, quoted
 from swapjudge.inputs.row import Row
 from swapjudge.inputs.rows import Source, path_of, read_rows
 from swapjudge.inputs.sources import NamedSource, expand
@@ -223,13 +224,11 @@ def _each_reply(answer: Text, change: Callable[[str], str]) -> Text:
 
 
 def _description(source: str, row: Row, holder: Holder) -> str:
-    key_of = row.columns.key_of
-    used = [f if key == f else f"{f}={key}" for f, key in key_of.items() if f in holder.used]
+    used = field_names(row.columns.keys_of(holder.used))
     if holder.numbered:
         used.append(f"{holder.numbered[0]} to {holder.numbered[-1]}")
     others = [key for key in row.columns.others(holder.used) if key not in holder.numbered]
-    line = f"{source}: columns {', '.join(used)}"
-    return printable(f"{line}; other columns: {listed(others)}" if others else line)
+    return printable(with_other_columns(f"{source}: columns {', '.join(used)}", others))
 
 
 def _notes(prompts: Sequence[StoredPrompt], faults: AnswerFaults) -> Iterator[str]:

@@ -12,7 +12,7 @@ from typing import Any
 import orjson
 
 from swapjudge.errors import SettingsError
-from swapjudge.inputs.columns import FieldNames
+from swapjudge.inputs.columns import FieldNames, field_names, with_other_columns
 from swapjudge.inputs.layouts import PAIR_NAMES
 from swapjudge.inputs.pair_rows import prompt_fields, prompt_of
 from swapjudge.inputs.problems import Place, Problems, RowError, listed, quoted
@@ -127,10 +127,8 @@ def _read_fields(row: Row) -> frozenset[str]:
 
 def _description(source: str, row: Row) -> str:
     fields = _read_fields(row)
-    used = [f if k == f else f"{f}={k}" for f, k in row.columns.key_of.items() if f in fields]
-    others = row.columns.others(fields)
-    hidden = f"; other columns: {listed(others)}" if others else ""
-    return f"{source}: columns {', '.join(used) or 'unknown'}{hidden}"
+    used = ", ".join(field_names(row.columns.keys_of(fields))) or "unknown"
+    return with_other_columns(f"{source}: columns {used}", row.columns.others(fields))
 
 
 def _choice_of(row: Row, shared: Sequence[str]) -> Choice:

@@ -7,6 +7,7 @@ from typing import IO, Any
 
 from swapjudge.errors import InputError
 from swapjudge.inputs.advice import columns_of, missing_columns
+from swapjudge.inputs.columns import field_names
 from swapjudge.inputs.labels import LabelMap, are_numbered
 from swapjudge.inputs.limits import TELLING_ROWS
 from swapjudge.inputs.names import NameWatch
@@ -102,15 +103,12 @@ class Judgments:
             total += 1
             if row.columns is not columns:
                 columns = row.columns
-                fields = pair_fields(columns) | FIELDS[layout]
-                used |= {field: key for field, key in columns.key_of.items() if field in fields}
+                used |= columns.keys_of(pair_fields(columns) | FIELDS[layout])
                 self._found_fields.update(columns.key_of)
             if self._where.keeps(row):
                 kept += 1
                 self._take(row, named)
-        names = ", ".join(
-            field if key == field else f"{field}={key}" for field, key in used.items()
-        )
+        names = ", ".join(field_names(used))
         rows_kept = f"{kept:,}" if kept == total else f"{kept:,} of {total:,}"
         line = f"{named.name}: {layout.value}, {rows_kept} rows; columns {names}"
         if others := [key for key in head[0].columns.keys if key not in used.values()]:
