@@ -1,9 +1,12 @@
 """The pace follows the provider both ways: the real engine on a simulated clock."""
 
+import itertools
+
 import pytest
+from engine import simulation
 from engine.night import night
 from engine.pace_simulator import RETRY_AFTER, Bucket
-from engine.simulation import Provider, Server, during, play, together, work
+from engine.simulation import Provider, Server, during, error, play, together, work
 
 from swapjudge.calls import Quota
 
@@ -37,6 +40,24 @@ def test_a_server_without_a_limit_gets_the_whole_concurrency_back(start, length)
     server = Server(Provider(Bucket(1), overload=during(start, end, 0.6)), 1.7, spread=0.3)
     play(server, seconds=end + 40, concurrency=64)
     assert server.rate(end + 25, end + 35) >= 0.8 * 64 / 1.7
+
+
+@pytest.mark.parametrize("round_trip", [0.002, 0.05])
+@pytest.mark.parametrize("quota", [Quota(), Quota(1800)], ids=["untold", "told"])
+@pytest.mark.parametrize("length", [10, 60])
+def test_errors_among_the_refusals_of_an_outage_do_not_cut_the_rate(
+    monkeypatch, round_trip, quota, length
+):
+    monkeypatch.setattr(simulation, "ROUND_TRIP", round_trip)
+    end, statuses = 5 + length, itertools.cycle([503, 529])
+    limited = Provider(Bucket(1), lambda now: 30)
+
+    def fault(now, call):
+        return error(next(statuses)) if 5 <= now < end else limited(now, call)
+
+    server = Server(fault, latency=0.3)
+    play(server, seconds=end + 20, quota=quota)
+    assert server.rate(end + 10, end + 20) >= 0.8 * 30
 
 
 @pytest.mark.slow

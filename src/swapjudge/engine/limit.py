@@ -160,7 +160,7 @@ class LimitFinder:
     def _begin_burst(self, sent_at: float) -> None:
         # An outage, or a window still full from the last burst, says nothing about this rate.
         last, history = self._cut, self._history
-        accepted = history.accepted(self.resume_at, sent_at)
+        accepted = history.accepted(self.resume_at, sent_at) - history.lost_since(self.resume_at)
         self._cutting = accepted > 0 and (last is None or sent_at >= last.began + 1)
         self._pause = MIN_PAUSE if self._cutting else min(2 * self._pause, MAX_PAUSE)
         if not self._cutting and accepted * OVERLOAD_SHARE <= 1:
