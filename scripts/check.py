@@ -7,9 +7,10 @@ Without arguments it leaves out the tests marked slow. Any arguments go to pytes
 import os
 import sys
 
-from environment import EVERY_EXTRA, PROGRAMS, call, prepare
+from environment import EVERY_EXTRA, PROGRAMS, call, exit_on_help, prepare
 
 if __name__ == "__main__":
+    exit_on_help(__doc__)
     prepare(EVERY_EXTRA)
     call(PROGRAMS / "ruff", "check")
     call(PROGRAMS / "ruff", "format", "--check")

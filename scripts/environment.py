@@ -41,5 +41,13 @@ def call(*command):
         sys.exit(process.returncode)
 
 
+def exit_on_help(text):
+    """Asking for help should not start minutes of installing."""
+    if {"-h", "--help"} & set(sys.argv[1:]):
+        print(text.strip())
+        sys.exit()
+
+
 if __name__ == "__main__":
+    exit_on_help(__doc__)
     prepare(sys.argv[1] if len(sys.argv) > 1 else EVERY_EXTRA)
