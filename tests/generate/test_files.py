@@ -284,6 +284,17 @@ def test_samples_of_one_prompt_are_no_independent_evidence(two_models, judging):
     assert (summary.pairs.judged, summary.prompts) == (16, 8)
 
 
+def test_samples_beside_answers_without_ids_get_advice_that_works(generate, judging, out, tmp_path):
+    generate(PROMPTS[:2], samples=2)
+    firsts = [row for row in read_rows(out / "answers.jsonl") if row["sample"] == 1]
+    kept = write_rows(tmp_path / "kept.jsonl", firsts)
+    rows = [{"prompt": row["prompt"], "answer": "No."} for row in firsts]
+    other = write_rows(tmp_path / "other.jsonl", rows)
+    with pytest.raises(InputError, match=r"joined by prompt\. Keep one for each prompt"):
+        swapjudge.run(out, other, **judging)
+    assert swapjudge.run(kept, other, **judging).summary.pairs.judged == 2
+
+
 def test_the_advice_for_two_folders_of_one_model_works(generate, judging, tmp_path):
     folders = [tmp_path / "brief", tmp_path / "long"]
     for folder in folders:

@@ -144,6 +144,8 @@ def _by_key(
             cause += ". To name models after their files, pass `--column model=`"
         elif what == "reference" and first.place.source != ref.place.source:
             cause += ". In place of the folder, name the answers and one file of references"
+        elif ref.id != first.id:
+            cause += ". Some rows have no id, so all are joined by prompt. Keep one for each prompt"
         problems.add(ref.place, cause)
     return keyed
 
