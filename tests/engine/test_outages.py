@@ -205,4 +205,4 @@ def test_a_bug_is_raised_only_once_the_other_replies_are_kept(place):
 
     with asyncio.Runner(loop_factory=JumpingLoop) as runner, pytest.raises(KeyError):
         runner.run(work())
-    assert recorder.ends == {"replied": 7}
+    assert recorder.ends == {"replied": 7, "pending": 1}

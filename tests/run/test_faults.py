@@ -1,3 +1,4 @@
+import asyncio
 import json
 import signal
 import subprocess
@@ -8,6 +9,7 @@ import time
 import pytest
 from support import cli, read_rows, wait_until, write_rows
 
+from swapjudge.judges.http import HttpJudge
 from swapjudge.testing import Fault, Response, SimulatedProvider, synthetic_pairs
 
 
@@ -250,3 +252,19 @@ def test_replies_that_arrive_while_the_process_is_suspended_are_kept(provider, f
         process.send_signal(signal.SIGCONT)
         summary = json.load(process.stdout)
     assert (summary["pairs"]["judged"], provider.stats.requests) == (4, 8)
+
+
+def test_a_bug_in_the_last_call_ends_the_run_and_keeps_the_other_reply(run, out, monkeypatch):
+    ask, replies = HttpJudge.ask, []
+
+    async def ask_and_fail_last(judge, question):
+        replies.append(await ask(judge, question))
+        if len(replies) == 2:
+            await asyncio.sleep(0.05)  # until the run waits for nothing else
+            raise KeyError("bug")
+        return replies[0]
+
+    monkeypatch.setattr(HttpJudge, "ask", ask_and_fail_last)
+    with pytest.raises(KeyError, match="bug"):
+        run(list(synthetic_pairs(1)))
+    assert (out / "calls.jsonl").read_text().count('"type":"reply"') == 1

@@ -85,7 +85,7 @@ class Recorder(Protocol):
     def commit(self) -> bool:
         """Write down the attempts and replies noted so far, and pass the replies on.
 
-        A failure to write stops the transport.
+        A failure to write stops the transport, but the replies are still passed on.
         """
 
     def replied(self, call: Call, reply: Reply) -> Receipt:

@@ -1,15 +1,15 @@
 """The queues that an online call passes through, until it has a reply or is given up.
 
 All sending happens in `_pump`, which runs once in each turn of the event loop that changed
-something. It never awaits, so calls leave in order and nothing needs a lock. One write commits the
-turn's replies and the calls that take their places, so a kill never loses more than a window.
+something. It never awaits, so calls leave in order and nothing needs a lock. The turn's replies are
+written before the calls that take their places leave, so a kill never loses more than a window.
 """
 
 import asyncio
 import math
 from collections import deque
 from collections.abc import AsyncIterator, Hashable, Iterator, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from itertools import chain
 
 from swapjudge.calls import CallError, Fault, Reply
@@ -95,7 +95,7 @@ class Engine:
             finally:
                 while self._untried or self._due or self._delayed or self._unfunded or self._flying:
                     await self._next_change()
-                self._recorder.commit()
+                self._commit()
                 self._set_alarm(math.inf)
                 self._deadlines.close()
         if self._bug:
@@ -178,7 +178,7 @@ class Engine:
         if self._unfunded:
             self._fund()
         leaving = list(self._leaving(self._loop.time()))
-        is_noted = self._recorder.commit()
+        is_noted = self._commit()
         for queued, endpoint in leaving:
             if is_noted:
                 self._flying[queued] = self._loop.create_task(self._attempt(queued, endpoint))
@@ -249,14 +249,26 @@ class Engine:
         """In one loop: taking each between two responses would cost a tenth of the throughput."""
         self._changed.set()
         while self._outcomes:
+            queued, outcome, endpoint = self._outcomes.popleft()
             try:
-                while self._outcomes:
-                    self._take(*self._outcomes.popleft())
-                self._recorder.commit()
+                self._take(queued, outcome, endpoint)
             except Exception as bug:
-                # Raised once the other replies in flight are safe.
-                self._bug = self._bug or bug
-                self.stop(unexpected(bug), GRACE)
+                self._stop_for(bug)
+                with suppress(Exception):  # the first bug is the one to tell
+                    self._recorder.closed(queued.call, None)  # or its flow would wait for ever
+        self._commit()  # what these replies show may stop the run before more calls leave
+
+    def _commit(self) -> bool:
+        try:
+            return self._recorder.commit()
+        except Exception as bug:
+            self._stop_for(bug)
+            return False
+
+    def _stop_for(self, bug: Exception) -> None:
+        """It is raised once the other replies in flight are safe."""
+        self._bug = self._bug or bug
+        self.stop(unexpected(bug), GRACE)
 
     def _take(self, queued: QueuedCall, outcome: Reply | Exception, endpoint: Endpoint) -> None:
         del self._flying[queued]

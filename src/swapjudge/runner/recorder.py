@@ -161,7 +161,7 @@ class JournalRecorder:
             self._unusable = 0
         elif not call.has_ended or reply.finish == "length":
             self._count_unusable(reply, verdict.problem)
-        self._finish(key, replied=True, at_commit=not batch)
+        self._finish(key, replied=True, at_commit=not batch)  # only the engine commits each turn
         return Receipt(charged, verdict.problem is None)
 
     def errored(self, call: Call, error: CallError) -> Call | None:
@@ -204,8 +204,11 @@ class JournalRecorder:
         self._answers.repeats.discard(key)
         if not replied:
             self._given_up.add(key)
-        if waiters := self.under_way.pop(key, None):  # a batch may hold calls that nobody asks for
-            (self._untold.append if at_commit else _tell)(waiters)
+        waiters = self.under_way.pop(key, [])  # a batch may hold calls that nobody asks for
+        if at_commit:
+            self._untold.append(waiters)
+        else:
+            _tell(waiters)
 
     def _count_unusable(self, reply: Reply, problem: str) -> None:
         self._unusable += 1
