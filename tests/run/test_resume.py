@@ -255,3 +255,13 @@ def test_few_file_descriptors_lower_the_concurrency(provider, flags, out, tmp_pa
     done = cli("run", pairs, *flags, "--concurrency", 300, **limited("RLIMIT_NOFILE", 80))
     assert (done.returncode, "ulimit" in done.stderr) == (0, True)
     assert not any(line["type"] == "error" for line in read_rows(out / "calls.jsonl"))
+
+
+def test_a_reply_whose_usage_lacks_a_count_is_not_paid_for_again(run, provider, out):
+    pairs = list(synthetic_pairs(5))
+    run(pairs)
+    journal = out / "calls.jsonl"
+    assert b',"reasoning":0' in journal.read_bytes()
+    journal.write_bytes(journal.read_bytes().replace(b',"reasoning":0', b""))
+    assert run(pairs).summary.pairs.judged == 5
+    assert provider.stats.billed == 10

@@ -1,14 +1,12 @@
 """The lines of the journal."""
 
 import time
-from operator import itemgetter
 from typing import Any
 
 from swapjudge.calls import CallError, Reply, Usage
 from swapjudge.engine.contract import Call
 
 JournalLine = dict[str, Any]
-_tokens_in = itemgetter(*Usage._fields)
 
 
 def reserve_record(call: Call) -> JournalLine:
@@ -58,11 +56,10 @@ def reply_in(record: JournalLine) -> Reply:
     return Reply(
         record["text"],
         record.get("finish", "stop"),
-        Usage._make(_tokens_in(usage)) if usage else None,
+        Usage(**usage) if usage else None,
         record.get("model"),
         record.get("probabilities"),
-        None,
-        record.get("reasoning", ""),
+        reasoning=record.get("reasoning", ""),
     )
 
 
