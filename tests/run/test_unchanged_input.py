@@ -1,6 +1,7 @@
 """A resume skips the check of a large input, but only if nothing that bears on it has changed."""
 
 import os
+import threading
 
 import pytest
 from support import figures, read_rows, write_rows
@@ -124,3 +125,20 @@ def test_the_saved_index_finds_the_texts_of_every_file(judge, source, out, monke
     assert len(list((out / "inputs").glob("texts-*"))) == 2
     monkeypatch.delattr("swapjudge.store.text_index._found_in")
     assert judge(source)[0].summary.outcomes.a == 120
+
+
+def test_a_lost_index_is_written_again(judge, source, out, monkeypatch):
+    judge(source, limit=1)
+    (out / "inputs" / "texts.index").unlink()
+    judge(source, limit=2)
+    monkeypatch.delattr("swapjudge.store.text_index._found_in")
+    assert judge(source)[0].summary.outcomes.a == 60
+
+
+def test_a_refused_input_is_not_hashed_on(judge, tmp_path):
+    source = write_rows(tmp_path / "pairs.jsonl", rows())
+    os.truncate(source, 2**32)  # sparse, and seconds of hashing
+    threads = set(threading.enumerate())
+    with pytest.raises(swapjudge.InputError):
+        judge(source)
+    assert set(threading.enumerate()) <= threads

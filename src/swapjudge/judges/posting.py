@@ -13,9 +13,10 @@ _Resendable = tuple[ClientRequest, ClientHandlerType]
 
 
 class Poster:
-    """Sends a request that has been answered again with the next body, as a retry would.
+    """Keeps each answered request, and sends the next body with it, as a retry would.
 
-    Building a new one for each call costs an eighth of a run's throughput.
+    Building a new one for each call costs an eighth of a run's throughput. The `middlewares` see
+    a request only once, so they must do no more than change it.
     """
 
     def __init__(

@@ -23,9 +23,10 @@ class DigestMap:
     @classmethod
     def read(cls, fields: str, file: BinaryIO) -> Self:
         """From what `pieces` gave."""
-        self, sizes = cls(fields), _SIZES.unpack(file.read(_SIZES.size))
-        self._buckets, self._count = list(map(file.read, sizes)), sum(sizes) // self._entry.size
-        return self
+        found, sizes = cls(fields), _SIZES.unpack(file.read(_SIZES.size))
+        found._buckets = list(map(file.read, sizes))
+        found._count = sum(sizes) // found._entry.size
+        return found
 
     def pieces(self) -> list[bytes]:
         return [_SIZES.pack(*map(len, self._buckets)), *self._buckets]

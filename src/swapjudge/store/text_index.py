@@ -8,7 +8,7 @@ from pathlib import Path
 
 from swapjudge.pairs import DIGEST_SIZE, digest
 from swapjudge.store.digest_map import DigestMap
-from swapjudge.store.file_hash import LARGE_BYTES, NEXT_FILE, Hashing, hash_of
+from swapjudge.store.file_hash import LARGE_BYTES, NEXT_FILE, Hashing
 from swapjudge.store.folder import replacing
 
 _LINE = b'{"hash":"%s","text":%s}\n'
@@ -23,12 +23,15 @@ class TextIndex:
     while not a byte of either has changed.
     """
 
-    def __init__(self, folder: Path, files: Sequence[Path], hashing: "Hashing | None") -> None:
+    def __init__(self, folder: Path, files: Sequence[Path], hashing: Hashing) -> None:
         self._path = folder / "texts.index"
-        self._hash = hashing.result() if hashing else hash_of(files)
-        self._files, self._offset = len(files), 0
-        self._bytes = sum(path.stat().st_size for path in files)
-        self.places = self._saved() or _found_in(files)
+        self._hash = hashing.wait()
+        self._file_count = len(files)
+        self._stored_bytes = sum(path.stat().st_size for path in files)
+        self._new_bytes = 0
+        saved = self._saved()
+        self._is_saved = saved is not None
+        self.places = _found_in(files) if saved is None else saved
 
     @property
     def content_hash(self) -> str:
@@ -36,20 +39,24 @@ class TextIndex:
 
     def add(self, name: bytes, text: bytes) -> bytes | None:
         """Returns the line that is to come next in the new file, unless the text is stored."""
-        if not self.places.add(name, self._files, self._offset + _TEXT_STARTS, len(text)):
+        if not self.places.add(name, self._file_count, self._new_bytes + _TEXT_STARTS, len(text)):
             return None
         line = _LINE % (hexlify(name), text)
-        if not self._offset:
+        if not self._new_bytes:
             self._hash.update(NEXT_FILE)
-        self._offset += len(line)
+        self._new_bytes += len(line)
         self._hash.update(line)
         return line
 
     def commit(self) -> None:
-        """The new file is in its place."""
-        self._files, self._bytes, self._offset = self._files + 1, self._bytes + self._offset, 0
-        if self._bytes < LARGE_BYTES:
+        """Saves the index. The new file, if there is one, is in its place by now."""
+        if self._new_bytes:
+            self._file_count += 1
+            self._stored_bytes += self._new_bytes
+            self._new_bytes, self._is_saved = 0, False
+        if self._is_saved or self._stored_bytes < LARGE_BYTES:
             return
+        self._is_saved = True
         pieces, whole = self.places.pieces(), self._hash.copy()
         for piece in pieces:
             whole.update(piece)
@@ -59,7 +66,8 @@ class TextIndex:
     def _saved(self) -> DigestMap | None:
         with suppress(OSError), self._path.open("rb") as file:
             stamp, whole = file.read(self._hash.digest_size), self._hash.copy()
-            if hashlib.file_digest(file, lambda: whole).digest() == stamp:
+            hashlib.file_digest(file, lambda: whole)  # adds the rest of the file to `whole`
+            if whole.digest() == stamp:
                 file.seek(len(stamp))
                 return DigestMap.read(_PLACE, file)
         return None

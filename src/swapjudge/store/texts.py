@@ -13,7 +13,7 @@ import orjson
 
 from swapjudge.errors import SettingsError
 from swapjudge.pairs import digest
-from swapjudge.store.file_hash import Hashing, start_hashing
+from swapjudge.store.file_hash import Hashing
 from swapjudge.store.folder import move, unfinished_in
 from swapjudge.store.text_index import TextIndex
 
@@ -32,12 +32,12 @@ class Texts:
 
     @cached_property
     def _index(self) -> TextIndex:
-        hashing, self._hashing = self._hashing, None
-        return TextIndex(self._folder, self._paths, hashing)
+        self._hashing = self._hashing or Hashing(self._paths)
+        return TextIndex(self._folder, self._paths, self._hashing)
 
     def start_checking(self) -> None:
         """The first use of any text checks them all. This begins that beside the caller's work."""
-        self._hashing = start_hashing(self._paths)
+        self._hashing = Hashing(self._paths)
 
     def add(self, value: object) -> bytes:
         text = orjson.dumps(value)
@@ -71,20 +71,22 @@ class Texts:
         return orjson.loads(file.read(size))
 
     def commit(self) -> None:
-        if self._writer is None:
-            return
-        self._stop_reading()
-        with self._writer as writer:
-            writer.flush()
-            os.fsync(writer.fileno())
-        self._writer = None
-        names = (self._folder / f"texts-{n:04}.jsonl" for n in range(1, len(self._paths) + 1))
-        self._paths[-1] = move(self._staged, next(n for n in names if not n.exists()))
+        if self._writer:
+            self._stop_reading()
+            with self._writer as writer:
+                writer.flush()
+                os.fsync(writer.fileno())
+            self._writer = None
+            names = (self._folder / f"texts-{n:04}.jsonl" for n in range(1, len(self._paths) + 1))
+            self._paths[-1] = move(self._staged, next(n for n in names if not n.exists()))
         self._index.commit()
 
     def close(self) -> None:
         self._stop_reading()
         vars(self).pop("_index", None)
+        if self._hashing:
+            self._hashing.close()
+            self._hashing = None
         if self._writer:
             try:
                 self._writer.close()

@@ -1,6 +1,7 @@
 """Reads the pairs that the settings name into a run's table and texts."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import closing
 from typing import Any
 
 from pydantic import BaseModel
@@ -79,13 +80,14 @@ def read_input(
     prompts = [judge.prompt.model_dump(mode="json") for judge in stored.manifest.judges]
     chosen = {name: getattr(settings, name) for name in InputSettings.model_fields}
     rules = [ascii(chosen | {"questions": None}), prompts, sorted(judges)]
-    files = InputFiles(stored, sources, settings.questions, rules)
-    if table := files.stored_table():
-        refuse_gates_on_arbitrary_sides(stored.manifest)
-        note(f"The input is unchanged: {count(len(table), 'pair')}.")
-        return table
-    table = tabulate(stored, _checked_pairs(stored.manifest, sources, settings, note), note, judges)
-    files.remember(table)
+    with closing(InputFiles(stored, sources, settings.questions, rules)) as files:
+        if table := files.stored_table():
+            refuse_gates_on_arbitrary_sides(stored.manifest)
+            note(f"The input is unchanged: {count(len(table), 'pair')}.")
+            return table
+        pairs = _checked_pairs(stored.manifest, sources, settings, note)
+        table = tabulate(stored, pairs, note, judges)
+        files.remember(table)
     return table
 
 

@@ -11,7 +11,7 @@ from swapjudge.inputs.problems import Problems
 from swapjudge.inputs.rows import Source, path_of
 from swapjudge.inputs.sources import expand
 from swapjudge.pairs import content_id
-from swapjudge.store.file_hash import LARGE_BYTES, start_hashing
+from swapjudge.store.file_hash import LARGE_BYTES, Hashing
 from swapjudge.store.stored import StoredRun
 from swapjudge.store.table import BOTH, PairTable
 
@@ -39,7 +39,7 @@ class InputFiles:
         self._rules = [stored.manifest.versions, rules, names, sizes]
         # A smaller input's notes are also worth seeing again.
         is_large = not problems.count and sum(sizes) >= LARGE_BYTES
-        self._hashing = start_hashing([*filter(None, self._paths)]) if is_large else None
+        self._hashing = Hashing([*filter(None, self._paths)]) if is_large else None
 
     def stored_table(self) -> PairTable | None:
         """The folder's table, if it was made from the same, and it and its texts are whole."""
@@ -63,10 +63,17 @@ class InputFiles:
         else:
             manifest.job.pop("checked_input", None)
 
+    def close(self) -> None:
+        if self._hashing:
+            self._hashing.close()
+
     def _hashes(self, table: PairTable) -> tuple[str, str] | None:
-        if not self._hashing or self._hashing.exception():  # the reader tells what is wrong
+        if not self._hashing:
             return None
-        given = content_id(self._rules, self._hashing.result().hexdigest())
+        try:
+            given = content_id(self._rules, self._hashing.wait().hexdigest())
+        except OSError:  # the reader tells what is wrong
+            return None
         return given, content_id(table.content_hash(), self._stored.texts.content_hash())
 
     def _states_now(self) -> list[tuple[int, int]]:
