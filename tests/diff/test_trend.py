@@ -55,6 +55,15 @@ def test_a_slow_drift_shows_from_first_to_last(judge):
     assert "From run-0 to run-4" in found.sentences[1]
 
 
+def test_a_win_rate_on_shared_prompts_is_not_given_as_the_runs_own(judge):
+    rows = winning(15, of=40)
+    whole, part, again = judge(rows), judge(rows[:20]), judge(rows)
+    latest, overall = trend(whole, part, again).sentences[:2]
+    assert "the run before also judged, the win rate of new against base stayed at 75.0%" in latest
+    assert "run-2, the win rate of new against base stayed at 37.5%" in overall
+    assert "on the prompts that both judged" in trend(part, whole, again).sentences[1]
+
+
 def test_the_baseline_may_be_a_even_while_nothing_changes(judge):
     (series,) = trend(*(judge(turned(winning(wins, of=20))) for wins in (15, 15, 5))).series
     assert story(series) == [

@@ -10,7 +10,7 @@ from swapjudge.analysis.diff.words import how_sure, in_fixed_order, listed, move
 from swapjudge.analysis.trend.series import Step
 from swapjudge.analysis.trend.summary import Trend, TrendPoint
 from swapjudge.report.sentences import NEXT
-from swapjudge.report.text import count, dollars, name, names, plain, rate_in_full
+from swapjudge.report.text import count, dollars, name, names, percent, plain, rate_in_full
 
 
 def sentences(trend: Trend) -> list[str]:
@@ -19,15 +19,27 @@ def sentences(trend: Trend) -> list[str]:
     changes = [point.change for point in latest if point.change]
     overall = [one.overall for one in trend.series if one.overall]
     first, final = (name(trend.runs[run].name) for run in (0, last))
+    is_on_part = any(_rests_on_part(point, point.change) for point in latest)
+    lately = "on the prompts that the run before also judged, " * is_on_part
+    lately += _moves(changes) if changes else _standing(latest)
+    is_on_part = any(_rests_on_part(one.points[-1], one.overall) for one in trend.series)
+    in_all = "on the prompts that both judged, " * is_on_part
     said = [
-        f"In {final}, the latest run, {_moves(changes) if changes else _standing(latest)}.",
+        f"In {final}, the latest run, {lately}.",
         fallen_strata(changes),
-        overall and f"From {first} to {final}, {_moves(overall)}. {fallen_strata(overall) or ''}",
+        overall
+        and f"From {first} to {final}, {in_all}{_moves(overall)}. {fallen_strata(overall) or ''}",
         _earlier_falls(trend),
         _spent(trend),
         _next_step(trend),
     ]
     return [sentence.strip() for sentence in said if isinstance(sentence, str)]
+
+
+def _rests_on_part(point: TrendPoint, change: WinRateChange | None) -> bool:
+    """Whether the change ends at another win rate than the run's own."""
+    own = point.win_rate
+    return bool(change and own and percent(change.after) != percent(own.value))
 
 
 def _moves(rates: Sequence[WinRateChange]) -> str:
