@@ -87,9 +87,17 @@ def test_training_pairs_come_from_consistent_verdicts_only(imported, export, cap
     assert "2 whose orders disagree" in capsys.readouterr().err
 
 
-def test_one_conversation_makes_all_training_pairs_messages(imported, export):
+def test_one_conversation_makes_all_training_pairs_messages(imported, export, capsys):
     imported([row("a", system="Be brief."), row("b")])
     assert export("dpo")[1]["chosen"] == [{"role": "assistant", "content": "tea"}]
+    assert "Tool calls" not in capsys.readouterr().err
+
+
+def test_training_pairs_say_that_their_tool_calls_are_text(imported, export, capsys):
+    call = {"id": "c1", "type": "function", "function": {"name": "brew", "arguments": "{}"}}
+    imported([row("a", answer_a=[{"role": "assistant", "tool_calls": [call]}])])
+    assert "brew" in export("dpo")[0]["chosen"]
+    assert "Tool calls are written as the judge saw them" in capsys.readouterr().err
 
 
 @pytest.mark.slow

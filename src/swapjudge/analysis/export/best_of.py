@@ -6,7 +6,12 @@ from typing import Any
 
 import orjson
 
-from swapjudge.analysis.export.formats import Export, unseen_columns
+from swapjudge.analysis.export.formats import (
+    TOOL_CALLS_AS_TEXT,
+    Export,
+    has_tool_calls,
+    unseen_columns,
+)
 from swapjudge.analysis.export.pair_rows import JudgedPairs
 from swapjudge.errors import SettingsError
 from swapjudge.inputs.texts import as_messages
@@ -72,16 +77,20 @@ class BestOfExport:
         for line in (self._line(row, sides) for row in rows):
             is_chat |= any(isinstance(value, list) for value in line.values())
             filled.update(key for key, value in line.items() if value is not None)
+        has_calls = False
         for row in rows:
             line = {key: value or "" for key, value in self._line(row, sides).items()}
             if is_chat:
                 line["prompt"] = as_messages(line["prompt"], "user")
                 line |= {side: as_messages(line[side], "assistant") for side in sides}
+            has_calls |= has_tool_calls(*(line[key] for key in ("prompt", *sides)))
             if len(kept) == 1:
                 del line["outcome"]
             self.rows += 1
             line = {key: value for key, value in line.items() if key in filled}
             yield orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE)
+        if has_calls:
+            self._more_notes.append(TOOL_CALLS_AS_TEXT)
 
     def _line(self, row: int, sides: dict[str, str]) -> dict[str, Any]:
         items, prompt, finish = self._items, self._items.prompts[row], self._finishes[row]

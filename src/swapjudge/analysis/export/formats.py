@@ -13,6 +13,7 @@ from swapjudge.analysis.export.pair_rows import JudgedPairs, PairRows
 from swapjudge.errors import SettingsError
 from swapjudge.inputs.own_csv import continued, cut_mark, guarded
 from swapjudge.inputs.texts import as_messages
+from swapjudge.pairs import Text
 from swapjudge.report.text import count
 from swapjudge.store.ledger import JudgeTotals
 from swapjudge.store.table import ABSENT
@@ -24,6 +25,10 @@ _REASONS = {
     Outcome.TIE: "tied",
     Outcome.SINGLE: "judged in one order",
 }
+TOOL_CALLS_AS_TEXT = (
+    "Tool calls are written as the judge saw them: as JSON inside a message's text. To train on "
+    "them, take the messages from your input, by id."
+)
 MAX_CELL = 32_000  # Excel holds 32,767 characters, and spills the rest into cells of their own
 
 
@@ -38,6 +43,7 @@ class Export:
         self._table = self._items.table
         self._left_out: Counter[str] = Counter()
         self._cut = 0
+        self._has_tool_calls = False
         self._renamed: dict[str, str] = {}
 
     def notes(self) -> Iterator[str]:
@@ -51,6 +57,8 @@ class Export:
             yield f"the column {name} is the input's own; this run's is {ours}"
         if self._caution:
             yield self._caution
+        if self._has_tool_calls:
+            yield TOOL_CALLS_AS_TEXT
 
     def csv(self, policy: Policy | None = None) -> Iterator[bytes]:
         rows = self._rows(outcome for outcome in Outcome if outcome != Outcome.PENDING)
@@ -119,6 +127,7 @@ class Export:
             if chat:
                 prompt = as_messages(prompt, "user")
                 a, b = as_messages(a, "assistant"), as_messages(b, "assistant")
+            self._has_tool_calls |= has_tool_calls(prompt, a, b)
             sides = [(a, table.models_a[row]), (b, table.models_b[row])]
             chosen, rejected = sides if self._outcomes[row] == Outcome.A else sides[::-1]
             line = {"id": table.ids[row], "prompt": prompt}
@@ -152,6 +161,11 @@ def unseen_columns(totals: JudgeTotals) -> str | None:
     if not columns:
         return None
     return f"The judge also saw {columns}, which these prompts lack. --format csv has it."
+
+
+def has_tool_calls(*texts: Text) -> bool:
+    messages = (message for text in texts for message in as_messages(text, "assistant"))
+    return any('{"tool_calls":' in message["content"] for message in messages)
 
 
 def _is_long(text: str) -> bool:
