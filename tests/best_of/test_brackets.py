@@ -80,6 +80,11 @@ def test_a_pair_is_kept_just_where_both_orders_put_the_best_first(best_of, expor
     assert f"{len(kept)} of 160 prompts gave a training pair" in summary.sentences[0]
 
 
+def test_answers_that_are_left_out_are_not_called_equal(best_of):
+    rows = [{"prompt": "Q", "answers": ["Yes, quality=1", "$ERROR$"]}]
+    assert "two answers that can take part" in best_of(rows).summary.sentences[0]
+
+
 def test_equal_and_empty_answers_cost_nothing(best_of, exported):
     good, poor = "Yes, quality=1", "No, quality=0"
     lists = [[good, poor, good, f" {good}\n", "", None, " ", "$ERROR$"], [good] * 8, [good, ""], []]

@@ -56,6 +56,8 @@ def summarize_best_of(
 def _how_many(prompts: PromptCounts) -> str:
     noun = "prompt" if prompts.judged == prompts.total else "judged prompt"
     told = f"{prompts.pair:,} of {count(prompts.judged, noun)} gave a training pair"
+    if prompts.too_few == prompts.judged:
+        return f"{told}, since none of those has two answers that can take part."
     if not prompts.compared:
         return f"{told}, since none of those has two answers that differ."
     return f"{told}: a best answer that beats the worst in both orders."

@@ -70,4 +70,7 @@ class ShownColumns:
         for name in worth_showing(self._held):
             if name not in shown and name not in self.names:
                 flag = printable(f"--show {shlex.quote(name)}")
-                note(f"The judge does not see the column {quoted(name)}. To show it, add {flag}.")
+                note(
+                    f"The judge does not see the column {quoted(name)}. To show it, add {flag}, "
+                    "with a new --out if this one has replies."
+                )

@@ -100,7 +100,10 @@ def _differences(compared: JudgeComparison, rows: int) -> Table:
         "points": [f"{100 * d.difference.value:.1f} ({span(d.difference)[:-1]})" for d in shown],
         "chance": [p_value(d.p) for d in shown],
     }
-    note = "Only those that chance cannot explain, allowing for the number of judges."
+    note = (
+        "Only those that chance cannot explain, allowing for the number of judges. Each is from "
+        "the pairs on which both judges have that figure: picks first leaves out either's ties."
+    )
     more = rest_note(len(clear), rows, "differences")
     title, leads = "Differences between judges", list(map(_behind, shown))
     return Table.of(title, columns, note, more, names=3, leads=leads, deciding="points")
