@@ -1,10 +1,13 @@
 """Run the recipes against the simulated provider, and rewrite the output that they show.
 
+With --serve, only start that provider, to try the recipes by hand.
+
 A `text` block shows the output of the commands in the block before it. A comment above it,
 `<!-- shown: PATTERN; PATTERN -->`, keeps only the paragraphs in which a pattern is found.
 A command must exit with 0, unless it ends in `# exit status N`.
 """
 
+import argparse
 import io
 import json
 import os
@@ -13,7 +16,8 @@ import re
 import shutil
 import subprocess
 import tempfile
-from contextlib import chdir, redirect_stderr, redirect_stdout
+import threading
+from contextlib import chdir, redirect_stderr, redirect_stdout, suppress
 from pathlib import Path
 from unittest.mock import patch
 
@@ -48,8 +52,10 @@ def verdict(request):
     return "[[A]]" if careless or first > second else "[[B]]" if second > first else "[[C]]"
 
 
-def simulation(questions):
+def simulation():
     """The provider's script: a judge, and a model that errs less when told to check its sums."""
+    rows = (ROOT / "examples/shop/questions.jsonl").read_text("utf-8").splitlines()
+    questions = {row["prompt"]: row["reference"] for row in map(json.loads, rows)}
 
     def reply(request):
         if ANSWER.search(request.text):
@@ -61,6 +67,19 @@ def simulation(questions):
         return luck.choice(["That is ${}.", "It comes to ${}.", "The total is ${}."]).format(amount)
 
     return reply
+
+
+def variables(provider):
+    values = {"BASE_URL": provider.url, "API_KEY": "simulated"}
+    return {f"{name}_{key}": values[key] for name in ("OPENAI", "ANTHROPIC") for key in values}
+
+
+def serve():
+    with SimulatedProvider(script=simulation(), record=False) as provider:
+        print("Paste this into another terminal, and run the recipes there. Ctrl-C ends this.")
+        print("export", *map("=".join, variables(provider).items()), flush=True)
+        with suppress(KeyboardInterrupt):
+            threading.Event().wait()
 
 
 def commands(language, body):
@@ -118,16 +137,13 @@ def with_output(text):
 
 def rewritten(text):
     """A page with the output that its commands print now, in a fresh copy of the examples."""
-    rows = (ROOT / "examples/shop/questions.jsonl").read_text("utf-8").splitlines()
-    questions = {row["prompt"]: row["reference"] for row in map(json.loads, rows)}
     with (
         tempfile.TemporaryDirectory() as folder,
         chdir(folder),
-        SimulatedProvider(script=simulation(questions), record=False) as provider,
+        SimulatedProvider(script=simulation(), record=False) as provider,
         patch.dict(os.environ, COLUMNS="96"),
     ):
-        for name in ("OPENAI", "ANTHROPIC"):
-            os.environ.update({f"{name}_BASE_URL": provider.url, f"{name}_API_KEY": "simulated"})
+        os.environ.update(variables(provider))
         shutil.copytree(ROOT / "examples", "examples")
         # The workflow's checkout of the base branch, which still has the short system prompt.
         shutil.copytree(ROOT / "examples", "base/examples")
@@ -136,5 +152,10 @@ def rewritten(text):
 
 
 if __name__ == "__main__":
-    for page in PAGES:
-        page.write_text(rewritten(page.read_text("utf-8")), encoding="utf-8")
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--serve", action="store_true", help="only start the provider")
+    if parser.parse_args().serve:
+        serve()
+    else:
+        for page in PAGES:
+            page.write_text(rewritten(page.read_text("utf-8")), encoding="utf-8")
