@@ -118,6 +118,10 @@ class Job(ABC, Generic[S]):
     def describe(self, progress: Progress, answers: Answers) -> None:
         """A round is about to be sent. Without this, progress is a count of the flows."""
 
+    def ended_flows(self, is_due: Callable[[bytes], bool]) -> bytearray | None:
+        """A large job may say here which flows lack no call, to spare a replay of each."""
+        return None
+
     def is_finished(self, ended: bytearray) -> bool:
         """`ended` says of each flow whether a replay has just taken it to its end."""
         return all(ended)

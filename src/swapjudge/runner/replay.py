@@ -48,6 +48,8 @@ def replay(
 
     `see` is shown each round of the flows within the job's limit, and whether it is complete.
     """
+    if see is None and (known := job.ended_flows(answers.is_due)) is not None:
+        return known
     ended = bytearray()
     for flow in job.flows():
         if len(ended) == job.limit:

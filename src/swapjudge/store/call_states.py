@@ -1,9 +1,12 @@
 """What became of each call that has ended, packed so that a million take some 40 MB."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+
+import numpy as np
 
 from swapjudge.calls import Failure, Verdict
+from swapjudge.evidence import Floats, Ints
 from swapjudge.store.digest_map import DigestMap
 
 CallState = Verdict | Failure
@@ -38,6 +41,12 @@ class CallStates:
         if math.isnan(probability) or isinstance(state, Failure):
             return state
         return state._replace(probability=probability)
+
+    def of_many(self, keys: Iterable[bytes]) -> tuple[list[CallState | None], Ints, Floats]:
+        """The distinct states, and for each call the place of its own and its probability."""
+        due = len(self._states), math.nan
+        found = np.fromiter((self._calls.get(key) or due for key in keys), dtype="i4,f8")
+        return [*self._states, None], found["f0"], found["f1"]
 
     def __setitem__(self, key: bytes, state: CallState) -> None:
         probability = math.nan

@@ -2,9 +2,10 @@
 
 import struct
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache
+from itertools import chain, compress
 from typing import Any, TypeVar
 
 import numpy as np
@@ -23,6 +24,7 @@ _LABEL_SCORES = {"a": 1.0, "b": 0.0, "tie": 0.5, None: np.nan}
 T = TypeVar("T")
 _PICKS = {Pass.FIRST: "first", Pass.SECOND: "second", Pass.TIE: "tie"}
 _TWO_KEYS = struct.Struct(f"{DIGEST_SIZE}s" * 2)
+_IS_PLANNED = {each: bytes([0 in each, 1 in each]) for each in [(), (0,), (1,), BOTH, (1, 0)]}
 _REMEMBERED = 2**16  # answers; a baseline's come up once for each candidate
 
 
@@ -72,6 +74,23 @@ class PairItems:
             shared += b"".join(table.shown(row, self._columns))
         return [digest(shared + b + a if order else shared + a + b) for order in orders]
 
+    def lacking(self, is_due: Callable[[bytes], bool]) -> Bools:
+        """For each row, whether one of its planned calls is due."""
+        due, keys = self._planned_calls()
+        due[due] = np.fromiter(map(is_due, keys), dtype=bool)
+        lacking: Bools = due[:, 0] | due[:, 1]
+        return lacking
+
+    def _planned_calls(self) -> tuple[Bools, Iterator[bytes]]:
+        """For each row and order, whether it is planned; and the keys of those that are."""
+        rows = range(len(self.table))
+        flags = bytearray(chain.from_iterable(_IS_PLANNED[self.planned(row)] for row in rows))
+        both: Iterator[Sequence[bytes]] = _TWO_KEYS.iter_unpack(self._packed_keys)
+        if not self._packed_keys:
+            both = (self.keys(row, BOTH) for row in rows)
+        planned = np.array(flags, dtype=bool).reshape(-1, 2)
+        return planned, compress(chain.from_iterable(both), flags)
+
     def questions(self, row: int, orders: Orders) -> list[Question]:
         get, hashes = self.stored.texts.get, self.table.hashes(row)
         prompt, a, b = get(hashes.prompt), get(hashes.answer_a), get(hashes.answer_b)
@@ -86,18 +105,13 @@ class PairItems:
     def evidence(self, sequence: Ints | None = None) -> Evidence:
         """`sequence` is the order of work, which tells the identical pairs that were reached."""
         table, calls = self.table, self.stored.ledger.states
-        states = bytearray([Pass.UNPLANNED]) * (2 * len(table))  # quicker to fill than an array
-        probability = np.full((len(table), 2), np.nan)
-        strong = np.zeros((len(table), 2), dtype=bool)
-        for row in range(len(table)):
-            orders = self.planned(row)
-            for order, key in zip(orders, self.keys(row, orders), strict=True):
-                state = calls.get(key)
-                states[2 * row + order] = pass_of(state)
-                if isinstance(state, Verdict) and (state.strong or state.probability is not None):
-                    strong[row, order] = state.strong
-                    probability[row, order] = state.probability
-        passes = np.frombuffer(states, dtype=np.int8).reshape(-1, 2)
+        planned, keys = self._planned_calls()
+        states, codes, chances = calls.of_many(keys)
+        passes = np.full(planned.shape, Pass.UNPLANNED, dtype=np.int8)
+        probability, strong = np.full(planned.shape, np.nan), np.zeros_like(planned)
+        passes[planned] = np.array([pass_of(state) for state in states], dtype=np.int8)[codes]
+        strong[planned] = np.array([isinstance(s, Verdict) and s.strong for s in states])[codes]
+        probability[planned] = chances
         identical = np.array(table.identical, dtype=bool)
         if sequence is not None:
             passes[_unreached(identical, (passes == Pass.PENDING).any(axis=1), sequence)] = (

@@ -1,6 +1,6 @@
 """`swapjudge run`: judge every pair."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import groupby
@@ -163,6 +163,12 @@ class CompareJob(PairJob[Summary]):
             return [self._looking.flow(self.limit)]
         judges = self._items.values()
         return (one_round(items.ask, row) for row in map(int, self.sequence) for items in judges)
+
+    def ended_flows(self, is_due: Callable[[bytes], bool]) -> bytearray | None:
+        if self._looking:
+            return None
+        ended = np.column_stack([~items.lacking(is_due) for items in self._items.values()])
+        return bytearray(ended[self.sequence].tobytes())
 
     def keys(self, ask: Ask) -> list[bytes]:
         return self._items[ask.judge].keys(ask.row, ask.orders)
