@@ -205,6 +205,7 @@ def test_a_disk_that_fills_up_stops_the_run_and_loses_no_reply(
     )
     assert done.returncode == 3, done.stderr
     assert "journal cannot be written" in done.stdout + done.stderr
+    assert "swapjudge-" in done.stderr  # the file with the rescued replies
     assert 0 < provider.stats.billed < 60
 
     (rescued,) = tmp_path.glob("swapjudge-*.jsonl")

@@ -101,7 +101,10 @@ class GenerateJob(Job[GenerateSummary]):
         try:
             write_lines(path, (answer_line(row, self.name, samples) for row in rows))
         except OSError as error:
-            return Stop("failed", f"{path} cannot be written: {error}. The same command writes it.")
+            reason = f"{path} cannot be written: {error}. The same command writes it."
+            if stop and stop.status == "failed":  # its reason may say where replies were rescued
+                return stop._replace(reason=f"{stop.reason} {reason}")
+            return Stop("failed", reason)
         ending = super().ending(stop, ended)
         if self.limit and ending and ending is not stop and ending.status == "limit":
             rest = "Without it, the same command asks for the rest."
