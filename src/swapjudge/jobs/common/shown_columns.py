@@ -71,6 +71,6 @@ class ShownColumns:
             if name not in shown and name not in self.names:
                 flag = printable(f"--show {shlex.quote(name)}")
                 note(
-                    f"The judge does not see the column {quoted(name)}. To show it, add {flag}, "
-                    "with a new --out if this one has replies."
+                    f"The judge does not see the column {quoted(name)}. To show it, add {flag}. "
+                    "Once replies have come, that takes a new --out."
                 )
