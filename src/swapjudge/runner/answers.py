@@ -70,7 +70,7 @@ class JournalAnswers:
 
     def has_gaps(self, asks: Iterable[Ask]) -> bool:
         """Whether a round of these goes on without calls that are still due."""
-        return any(None in self.to(ask) for ask in asks)
+        return bool(self.skipped) and any(None in self.to(ask) for ask in asks)
 
 
 def calls_to_repeat(ledger: Ledger, *, retry_failed: bool) -> set[bytes]:

@@ -54,14 +54,14 @@ def replay(
     for flow in job.flows():
         if len(ended) == job.limit:
             see = None
-        now, has_gaps = next(flow, None), False
+        now, has_gaps = advance(flow, None), False
         while now:
             is_complete = answers.is_complete(now.asks)
             if see:
                 see(now, is_complete)
             if not is_complete:
                 break
-            has_gaps = has_gaps or (bool(answers.skipped) and answers.has_gaps(now.asks))
+            has_gaps = has_gaps or answers.has_gaps(now.asks)
             now = advance(flow, answers)
         ended.append(now is None and not has_gaps)
     return ended

@@ -1,14 +1,12 @@
 """The lines of the journal."""
 
 import time
-from operator import itemgetter
 from typing import Any
 
 from swapjudge.calls import CallError, Reply, Usage
 from swapjudge.engine.contract import Call
 
 JournalLine = dict[str, Any]
-_NO_COUNTS, _counts_in = Usage()._asdict(), itemgetter(*Usage._fields)
 
 
 def reserve_record(call: Call) -> JournalLine:
@@ -55,16 +53,14 @@ def reused_record(record: JournalLine, judge: int) -> JournalLine:
 
 def reply_in(record: JournalLine) -> Reply:
     usage = record.get("usage")
-    reply = Reply(
+    return Reply(
         record["text"],
         record.get("finish", "stop"),
-        Usage._make(_counts_in(_NO_COUNTS | usage)) if usage else None,  # quicker than keywords
+        Usage(**usage) if usage else None,
         record.get("model"),
         record.get("probabilities"),
+        reasoning=record.get("reasoning", ""),
     )
-    if "reasoning" in record:
-        reply.reasoning = record["reasoning"]
-    return reply
 
 
 def error_record(key: bytes, error: CallError) -> JournalLine:
