@@ -246,7 +246,7 @@ class Engine:
         self._pump_soon()
 
     def _take_outcomes(self) -> None:
-        """In one loop: taking each between two responses would cost a tenth of the throughput."""
+        """Handles the ended calls together: handling each as it arrives is a tenth slower."""
         self._changed.set()
         while self._outcomes:
             queued, outcome, endpoint = self._outcomes.popleft()
@@ -266,7 +266,7 @@ class Engine:
             return False
 
     def _stop_for(self, bug: Exception) -> None:
-        """It is raised once the other replies in flight are safe."""
+        """Stops the run. The bug is raised once the other replies in flight are safe."""
         self._bug = self._bug or bug
         self.stop(unexpected(bug), GRACE)
 

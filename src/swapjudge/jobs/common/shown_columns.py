@@ -72,5 +72,5 @@ class ShownColumns:
                 flag = printable(f"--show {shlex.quote(name)}")
                 note(
                     f"The judge does not see the column {quoted(name)}. To show it, add {flag}. "
-                    "Once replies have come, that takes a new --out."
+                    "If this folder has replies by then, also choose a new --out."
                 )

@@ -12,7 +12,7 @@ from swapjudge.report.text import name, plain
 _CUT = 8000  # characters that a text keeps on a full page
 _TURNS_AT_EACH_END = 15
 _ID_LENGTH = 200
-_FEW_WORDS = 100  # characters
+_SHORT_TEXT = 100  # characters
 _SEPARATOR = len(",\n")
 
 
@@ -101,7 +101,7 @@ class PackedRows:
     def _number(self, text: Text | Literal[False] | None) -> int | Literal[False] | None:
         if text is None or text is False:
             return text
-        if not (isinstance(text, str) and len(text) <= _FEW_WORDS):
+        if not (isinstance(text, str) and len(text) <= _SHORT_TEXT):
             return self._pack(text)
         if text not in self._words:
             self._words[text] = self._pack(text)

@@ -102,7 +102,8 @@ def _differences(compared: JudgeComparison, rows: int) -> Table:
     }
     note = (
         "Only those that chance cannot explain, allowing for the number of judges. Each is from "
-        "the pairs on which both judges have that figure: picks first leaves out either's ties."
+        "the pairs on which both judges have that figure, so it may not be the gap between "
+        "their own figures."
     )
     more = rest_note(len(clear), rows, "differences")
     title, leads = "Differences between judges", list(map(_behind, shown))
