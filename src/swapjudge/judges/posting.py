@@ -4,12 +4,33 @@ from collections.abc import Sequence
 
 import aiohttp
 from aiohttp import ClientHandlerType, ClientMiddlewareType, ClientRequest, ClientResponse
+from aiohttp.abc import AbstractStreamWriter
+from aiohttp.hdrs import CONTENT_LENGTH
 from yarl import URL
 
 MAX_RESPONSE_BYTES = 4 * 2**20  # far more than any reply, and little memory for a broken server
 
-_Resendable = tuple[ClientRequest, ClientHandlerType]
-"""A request, and the function that aiohttp gives a middleware to send it with."""
+
+class _Body(aiohttp.Payload):
+    """A request's JSON, which may be exchanged before the request is sent again."""
+
+    def __init__(self, json: bytes) -> None:
+        super().__init__(None, content_type="application/json")
+        self.json = json
+
+    @property
+    def size(self) -> int:
+        return len(self.json)
+
+    async def write(self, writer: AbstractStreamWriter) -> None:
+        await writer.write(self.json)
+
+    def decode(self, encoding: str = "utf-8", errors: str = "strict") -> str:
+        return self.json.decode(encoding, errors)
+
+
+_Resendable = tuple[ClientRequest, _Body, ClientHandlerType]
+"""A request, its body, and the function that aiohttp gives a middleware to send it with."""
 
 
 class Poster:
@@ -26,23 +47,22 @@ class Poster:
         self._answered: list[_Resendable] = []
 
     async def post(self, json: bytes) -> tuple[ClientResponse, bytes]:
-        body = aiohttp.BytesPayload(json, content_type="application/json")
         if self._answered:
-            request, send = self._answered.pop()
-            await request.update_body(body)
+            request, body, send = kept = self._answered.pop()
+            body.json, request.headers[CONTENT_LENGTH] = json, str(len(json))
             response = await send(request)
         else:
-            (request, send), response = await self._post_new(body)
+            kept, response = await self._post_new(_Body(json))
         raw = await read_body(response)
         if response.status == 200:  # an error may come while the body is still being sent
-            self._answered.append((request, send))
+            self._answered.append(kept)
         return response, raw
 
-    async def _post_new(self, body: aiohttp.BytesPayload) -> tuple[_Resendable, ClientResponse]:
+    async def _post_new(self, body: _Body) -> tuple[_Resendable, ClientResponse]:
         kept: list[_Resendable] = []
 
         async def keep(request: ClientRequest, send: ClientHandlerType) -> ClientResponse:
-            kept.append((request, send))
+            kept.append((request, body, send))
             return await send(request)
 
         # A redirect would carry the key to another host.
