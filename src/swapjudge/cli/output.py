@@ -10,13 +10,11 @@ from pydantic import BaseModel
 from rich.console import Console
 from rich.text import Text
 
-from swapjudge.analysis.trend.plot import text_plots
-from swapjudge.analysis.trend.summary import Trend
 from swapjudge.display import Display
 from swapjudge.errors import SettingsError, inert
 from swapjudge.report.markdown import to_markdown
 from swapjudge.report.summary import Conclusions
-from swapjudge.report.terminal import print_summary, print_table
+from swapjudge.report.terminal import print_summary
 from swapjudge.runner.outputs import Result
 
 
@@ -71,8 +69,6 @@ class Output:
         elif self._markdown:
             console.out(to_markdown(record))
         else:
-            for plot in text_plots(record, console.width) if isinstance(record, Trend) else ():
-                print_table(plot, console)
             print_summary(record, console)
 
     def _wait(self, *, patiently: bool) -> None:

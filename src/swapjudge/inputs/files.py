@@ -19,6 +19,7 @@ from swapjudge.inputs.delimited import delimited_records
 from swapjudge.inputs.limits import LINE_TOO_LONG, MAX_DOCUMENT, MAX_LINE, TOO_DEEP
 from swapjudge.inputs.problems import FileError, RowError
 from swapjudge.inputs.workbook import WORKBOOK_SUFFIXES, split_sheet, workbook_records
+from swapjudge.read_ahead import read_ahead
 
 _JSON_SUFFIXES = (".jsonl", ".json", ".ndjson")
 _TABLE_SUFFIXES = (".csv", ".tsv")
@@ -72,7 +73,7 @@ def file_records(
     if opens_array or start.partition(b"\n")[0].strip() == b"{":
         return Records("item", enumerate(_document_items(stream), 1))
     if start.startswith(b"{") or suffix in _JSON_SUFFIXES:
-        return Records("line", _json_lines(stream))
+        return Records("line", read_ahead(_json_lines(stream)))
     lines = (_decode(line, number) for number, line in _lines(stream))
     return Records("line", delimited_records(lines, known, warn), typed=False)
 

@@ -31,7 +31,7 @@ class Identities:
         identity = hash((pair.id, pair.model_a, pair.model_b))
         source = self._sources.setdefault(place[:2], len(self._sources))
         self._ids.append(pair.id)
-        self._info.extend((identity, hash(pair.id), hash(asked), source, place.number))
+        self._info.fromlist([identity, hash(pair.id), hash(asked), source, place.number])
 
     def report(self, problems: Problems) -> None:
         """Call once, after the last pair."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import singledispatch
 
 from rich import box
 from rich.cells import cell_len
@@ -19,9 +20,15 @@ _GAP = 2  # before each column
 _LEAST_NAME = 16  # columns that a name keeps, however many figures stand beside it
 
 
+@singledispatch
+def plots_of(findings: object, columns: int) -> Iterable[Table]:
+    """Drawn in characters, above the tables. A kind of findings that has some registers them."""
+    return ()
+
+
 def print_summary(findings: object, console: Console) -> None:
     document = document_of(findings, row_limit(findings, _ROWS))
-    for table in document.tables:
+    for table in (*plots_of(findings, console.width), *document.tables):
         print_table(table, console)
     _print_marked(((Text("!", "bold yellow"), line) for line in document.warnings), console)
     marks = {True: Text("pass", "green"), False: Text("FAIL", "bold red")}

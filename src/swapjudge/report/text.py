@@ -13,7 +13,8 @@ _JOINERS = "\u200c\u200d"  # part of the spelling of Persian, Indic scripts and 
 def plain(text: str, limit: int = 600) -> str:
     """One line of at most `limit` characters, none of which acts on a terminal."""
     line = " ".join(text[: 4 * limit].split())
-    line = "".join(map(_visible, line))
+    if not line.isprintable():
+        line = "".join(map(_visible, line))
     if len(line) <= limit:
         return line
     # Model names often differ only at their end.

@@ -9,8 +9,8 @@ import orjson
 _RECORD_START = b'{"type":'
 
 
-def read_journal(path: Path) -> Iterator[dict[str, Any] | None]:
-    """Each line's record, or None for a damaged line. A last line still being written is none."""
+def read_journal(path: Path) -> Iterator[dict[str, Any]]:
+    """Each line's record, which is empty for a damaged line, but not a last one being written."""
     if not path.exists():
         return
     with path.open("rb", buffering=2**20) as file:
@@ -19,7 +19,7 @@ def read_journal(path: Path) -> Iterator[dict[str, Any] | None]:
             if record is not None:
                 yield record
             elif line.endswith(b"\n") and line.strip():
-                yield None
+                yield {}
                 # A power cut can leave a run of zeros with a whole record right behind it.
                 if (start := line.rfind(_RECORD_START)) > 0 and (record := record_in(line[start:])):
                     yield record

@@ -3,6 +3,7 @@
 import struct
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,6 +14,7 @@ from swapjudge.store.folder import replacing
 from swapjudge.store.journal import end_last_line
 
 T = TypeVar("T")
+_encoded = partial(orjson.dumps, option=orjson.OPT_APPEND_NEWLINE)
 
 
 def add_input_columns(line: dict[str, Any], columns: dict[str, Any]) -> None:
@@ -25,8 +27,7 @@ def add_input_columns(line: dict[str, Any], columns: dict[str, Any]) -> None:
 
 def write_lines(path: Path, lines: Iterable[dict[str, Any]]) -> None:
     with replacing(path) as file:
-        for line in lines:
-            file.write(orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE))
+        file.writelines(map(_encoded, lines))
 
 
 def read_lines(path: Path, row_of: Callable[[Any], T]) -> list[T]:
@@ -52,7 +53,7 @@ class LineStream:
         end_last_line(path)
 
     def append(self, result: dict[str, Any]) -> None:
-        self._lines.append(orjson.dumps(result, option=orjson.OPT_APPEND_NEWLINE))
+        self._lines.append(_encoded(result))
 
     def flush(self) -> None:
         if lines := self._lines[:]:

@@ -59,7 +59,8 @@ def reply_in(record: JournalLine) -> Reply:
         Usage(**usage) if usage else None,
         record.get("model"),
         record.get("probabilities"),
-        reasoning=record.get("reasoning", ""),
+        None,  # the ledger takes the cost from the line
+        record.get("reasoning", ""),
     )
 
 

@@ -14,6 +14,7 @@ from swapjudge.store.records import JournalLine, reply_in
 _REPLY_STARTS = b'{"type":"reply","key":"'
 _KEY_STARTS, _KEY_ENDS = len(_REPLY_STARTS), len(_REPLY_STARTS) + 2 * DIGEST_SIZE
 _PARAMETERS_START = b'{"type":"parameters"'
+_Place = tuple[int, ...]
 
 
 class ReplyIndex:
@@ -24,8 +25,8 @@ class ReplyIndex:
         self.parameters: dict[int, JournalLine] = {}
         """Each judge's last line of that type."""
         self._journal = folder.journal
-        self._latest = DigestMap("Q")
-        self._earlier: dict[int, int] = {}
+        self._latest = DigestMap("QI")  # offset and size
+        self._earlier: dict[_Place, _Place] = {}
         """From a reply's place to that of the one before it, for a call that was sent again."""
         wanted, offset = None if keys is None else set(map(hexlify, keys)), 0
         with suppress(FileNotFoundError), self._journal.open("rb", buffering=2**20) as file:
@@ -33,7 +34,7 @@ class ReplyIndex:
                 if (start := line.rfind(_REPLY_STARTS)) >= 0:
                     name = line[start + _KEY_STARTS : start + _KEY_ENDS]
                     if wanted is None or name in wanted:
-                        self._add(name, offset + start)
+                        self._add(name, (offset + start, len(line) - start))
                 elif line.startswith(_PARAMETERS_START) and (record := record_in(line)):
                     self.parameters[record.get("judge", 0)] = record
                 offset += len(line)
@@ -42,13 +43,13 @@ class ReplyIndex:
         return bool(self._latest)
 
     def lines_latest_first(self, key: bytes) -> Iterator[tuple[JournalLine, Reply]]:
-        (place,) = self._latest.get(key) or (None,)
-        while place is not None:
+        place = self._latest.get(key)
+        while place:
             # The journal may be damaged here, or belong to a run that has been deleted since.
             with suppress(OSError, LookupError, TypeError, ValueError):
-                with self._journal.open("rb") as file:
-                    file.seek(place)
-                    record = record_in(file.readline()) or {}
+                with self._journal.open("rb", buffering=0) as file:
+                    file.seek(place[0])
+                    record = record_in(file.read(place[1])) or {}
                 if record["key"] == key.hex():
                     yield record, reply_in(record)
             place = self._earlier.get(place)
@@ -56,28 +57,28 @@ class ReplyIndex:
     def latest_first(self, key: bytes) -> Iterator[Reply]:
         return (reply for _, reply in self.lines_latest_first(key))
 
-    def _add(self, name: bytes, place: int) -> None:
+    def _add(self, name: bytes, place: _Place) -> None:
         try:
             key = unhexlify(name)
         except ValueError:
             return
         if len(key) == DIGEST_SIZE:
             if before := self._latest.get(key):
-                self._earlier[place] = before[0]
-            self._latest[key] = (place,)
+                self._earlier[place] = before
+            self._latest[key] = place
 
 
 def reply_texts(folder: RunFolder) -> Iterator[tuple[str, str]]:
     """Each reply's key, in hex, and its text."""
     for record in read_journal(folder.journal):
-        if record and "text" in record:
+        if "text" in record:
             yield str(record.get("key")), record["text"]
 
 
 def holds_paid_calls(folder: RunFolder) -> bool:
     """Whether a journal has a reply, or a batch that may bring one."""
     tags = set()
-    for record in filter(None, read_journal(folder.journal)):
+    for record in read_journal(folder.journal):
         kind = record.get("type")
         if kind == "reply":
             return True

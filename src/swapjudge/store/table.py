@@ -3,7 +3,7 @@
 import struct
 import sys
 from array import array
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from hashlib import sha256
 from operator import attrgetter, itemgetter
 from pathlib import Path
@@ -37,7 +37,8 @@ class Hashes(NamedTuple):
     extra: bytes
 
 
-_HASHES = struct.Struct(f"{DIGEST_SIZE}s" * len(Hashes._fields))
+_FIELDS = Hashes._fields
+_HASHES = struct.Struct(f"{DIGEST_SIZE}s" * len(_FIELDS))
 
 
 class PairTable:
@@ -146,8 +147,8 @@ class PairTable:
         table = cls()
         try:
             with path.open("rb", buffering=2**20) as file:
-                for line in file:
-                    table._append_line(orjson.loads(line))
+                for line in map(orjson.loads, file):
+                    table._append_line(line)
         except (FileNotFoundError, LookupError, TypeError, ValueError) as error:
             raise SettingsError(
                 f"{path}, line {len(table) + 1}, cannot be read ({error!r}). Running the original "
@@ -156,7 +157,7 @@ class PairTable:
         return table
 
     def _line(self, row: int) -> dict[str, Any]:
-        hashes = zip(Hashes._fields, self.plain_hashes(row), strict=True)
+        hashes = enumerate(self.plain_hashes(row))
         line = {
             "id": self.ids[row],
             "prompt_id": self.prompt_ids[row],
@@ -167,8 +168,8 @@ class PairTable:
             "orders": _ORDER_NAMES[self.orders[row]],
             "identical": bool(self.identical[row]),
             "flagged": bool(self.flagged[row]),
-            "lengths": (self.lengths[2 * row], self.lengths[2 * row + 1]),
-            "texts": {field: name.hex() for field, name in hashes if name != ABSENT},
+            "lengths": [self.lengths[2 * row], self.lengths[2 * row + 1]],
+            "texts": {_FIELDS[n]: name.hex() for n, name in hashes if name != ABSENT},
         }
         if self._shown:
             shown = zip(self._shown, self.shown(row, self._shown), strict=True)
@@ -177,7 +178,7 @@ class PairTable:
 
     def _append_line(self, line: dict[str, Any]) -> None:
         texts = line["texts"]
-        hashes = bytes.fromhex("".join([texts.get(field, _ABSENT_HEX) for field in Hashes._fields]))
+        hashes = bytes.fromhex("".join([texts.get(field, _ABSENT_HEX) for field in _FIELDS]))
         orders = _ORDERS[line["orders"]]
         if "shown" in line:
             self._append_shown(
@@ -202,14 +203,14 @@ class PairTable:
         self,
         names: tuple[Any, ...],
         hashes: bytes,
-        lengths: Sequence[int],
+        lengths: list[int],
         orders: Orders,
         identical: bool,
         flagged: bool,
     ) -> None:
         pair_id, prompt_id, model_a, model_b, stratum, label = names
         self._hashes += hashes
-        self.lengths.extend(lengths)
+        self.lengths.fromlist(lengths)
         self.prompt_ids.append(prompt_id)
         self.models_a.append(sys.intern(model_a))
         self.models_b.append(sys.intern(model_b))

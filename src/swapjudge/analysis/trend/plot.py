@@ -9,6 +9,7 @@ from swapjudge.analysis.trend.summary import Series, Trend, TrendPoint
 from swapjudge.report.document import row_limit
 from swapjudge.report.html.scale import Scale
 from swapjudge.report.tables import Table
+from swapjudge.report.terminal import plots_of
 from swapjudge.report.text import name, plain, rate
 
 _MOST_LABELS = 10  # on the axis of runs: as many as a phone has room for
@@ -80,7 +81,8 @@ def line_plots(trend: Trend, limit: int) -> list[LinePlot]:
     return plots
 
 
-def text_plots(trend: Trend, columns: int) -> Iterator[Table]:
+@plots_of.register
+def _text_plots(trend: Trend, columns: int) -> Iterator[Table]:
     shown, scale = _rated(trend, row_limit(trend, _TEXT_PLOTS))
     labels = [name(run.name) for run in trend.runs]
     least, most = _TEXT_WIDTHS

@@ -17,6 +17,7 @@ from swapjudge.jobs.common.answer_faults import checked_answers
 from swapjudge.jobs.common.shown_columns import ShownColumns
 from swapjudge.jobs.common.unchanged_input import InputFiles
 from swapjudge.pairs import Pair
+from swapjudge.read_ahead import read_ahead
 from swapjudge.report.settings import ReportSettings
 from swapjudge.report.text import count
 from swapjudge.store.manifest import Manifest
@@ -129,7 +130,7 @@ def tabulate(
 ) -> PairTable:
     """Stores the pairs' texts, and checks that the prompt can show each."""
     table, intake = PairTable(), PairIntake(stored, judges)
-    for pair in pairs:
+    for pair in read_ahead(pairs):
         check_cancelled()
         intake.add(pair, table)
     intake.finish(note)

@@ -186,13 +186,12 @@ def result_of(items: PairItems, row: int, **own: str | None) -> dict[str, Any]:
 
 def passes_of(items: PairItems, row: int) -> tuple[tuple[Pass, Pass], dict[str, Any]]:
     """Where each order stands, and the judge's part of the pair's line."""
-    orders, calls = items.planned(row), items.stored.ledger.states
-    states, passes = [Pass.UNPLANNED] * 2, []
-    for order, key in zip(orders, items.keys(row, orders), strict=True):
-        states[order], described = _pass_line(order, calls.get(key))
-        passes.append(described | {"key": key.hex()})
-    outcome, winner = ("identical", "tie") if items.table.identical[row] else decided(*states)
-    return (states[0], states[1]), {"outcome": outcome, "winner": winner, "passes": passes}
+    orders = items.planned(row)
+    keys = items.keys(row, orders)
+    states = map(items.stored.ledger.states.get, keys)
+    stands, outcome, winner, lines = _told(items.table.identical[row], orders, *states)
+    passes = [line | {"key": keys[n].hex()} for n, line in enumerate(lines)]
+    return stands, {"outcome": outcome, "winner": winner, "passes": passes}
 
 
 def line_of(
@@ -215,8 +214,18 @@ def line_of(
     return result
 
 
-@lru_cache(maxsize=256)
-def _pass_line(order: int, state: Verdict | Failure | None) -> tuple[Pass, dict[str, Any]]:
+@lru_cache(maxsize=1024)
+def _told(
+    is_identical: int, orders: Orders, *states: Verdict | Failure | None
+) -> tuple[tuple[Pass, Pass], str, str | None, list[dict[str, Any]]]:
+    """All that follows from a pair's verdicts, which most pairs share with many others."""
+    stands = dict(zip(orders, map(pass_of, states), strict=True))
+    ab, ba = stands.get(0, Pass.UNPLANNED), stands.get(1, Pass.UNPLANNED)
+    outcome, winner = ("identical", "tie") if is_identical else decided(ab, ba)
+    return (ab, ba), outcome, winner, list(map(_pass_line, orders, states))
+
+
+def _pass_line(order: int, state: Verdict | Failure | None) -> dict[str, Any]:
     stands = pass_of(state)
     described: dict[str, Any] = {
         "first": "b" if order else "a",
@@ -233,7 +242,7 @@ def _pass_line(order: int, state: Verdict | Failure | None) -> tuple[Pass, dict[
             described["probability"] = state.probability
         if state.strong:
             described["strong"] = True
-    return stands, described
+    return described
 
 
 @cache
