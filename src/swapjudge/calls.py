@@ -35,7 +35,8 @@ class Question:
     """The most output tokens that this attempt may use, reasoning included."""
 
 
-class Usage(NamedTuple):
+@dataclass(slots=True)
+class Usage:
     """Tokens. `input` includes cache reads and writes, and `output` includes reasoning."""
 
     input: int = 0
@@ -43,6 +44,13 @@ class Usage(NamedTuple):
     cache_read: int = 0
     cache_write: int = 0
     reasoning: int = 0
+
+    def add(self, other: "Usage") -> None:
+        self.input += other.input
+        self.output += other.output
+        self.cache_read += other.cache_read
+        self.cache_write += other.cache_write
+        self.reasoning += other.reasoning
 
 
 Finish: TypeAlias = Literal["stop", "length", "refusal", "prompt_cut"]

@@ -1,7 +1,7 @@
 """`--dry-run`: what a job would send, cost and take, without a call."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from statistics import fmean, pstdev
 from typing import Any
 
@@ -84,7 +84,7 @@ class _Calls:
             return 0.0
         # The provider's own figures may be above the list.
         listed = totals.judge.price.cost(
-            Usage(*(n // max(totals.replies, 1) for n in totals.usage))
+            Usage(*(n // max(totals.replies, 1) for n in astuple(totals.usage)))
         )
         markup = totals.usd / (listed * totals.replies) if listed and totals.margin > 1 else 1.0
         return len(self.sizes) * price.cost(usage) * max(markup, 1.0)
@@ -104,10 +104,8 @@ def estimate(session: Session, job: Job[Any], answers: JournalAnswers) -> DryRun
         sum(each.usd(usage[side]) for each, usage in zip(judges, usages, strict=True))
         for side in range(3)
     )
-    tokens_in, tokens_out = (
-        sum(len(each.sizes) * usage[1][part] for each, usage in zip(judges, usages, strict=True))
-        for part in range(2)
-    )
+    tokens_in = sum(len(each.sizes) * each.usages()[1].input for each in judges)
+    tokens_out = sum(len(each.sizes) * each.usages()[1].output for each in judges)
     left = None if cap is None else max(cap - ledger.usd - ledger.unconfirmed_usd, 0)
     seconds, paced_by = max(
         _batch_duration(each, each.usd(usage[1]), left, outlook)
@@ -194,7 +192,8 @@ def _duration(due: _Calls, judges: list[_Calls]) -> tuple[tuple[float, float], s
         each for each in judges if (each.totals.judge.name, each.settings.base_url) == endpoint
     ]
     calls = sum(len(each.sizes) for each in alike)
-    tokens = sum(len(each.sizes) * sum(each.usages()[1][:2]) for each in alike)
+    likely = ((len(each.sizes), each.usages()[1]) for each in alike)
+    tokens = sum(number * (usage.input + usage.output) for number, usage in likely)
     minutes = 60 / max(len(settings.base_url), 1)
     floor, limit = max(
         (calls * minutes / settings.rpm if settings.rpm else 0.0, "--rpm"),

@@ -140,7 +140,8 @@ class JournalRecorder:
         verdict = totals.prompt.read(reply, len(call.question.options))
         if reply.finish == "length" and is_wanting(verdict):
             record["ceiling"], used = totals.judge.max_tokens, reply.usage or Usage()
-            if verdict in _CUT_SHORT and self._caps.can_grow(key, call.question.cap, *used[:2]):
+            cap = call.question.cap
+            if verdict in _CUT_SHORT and self._caps.can_grow(key, cap, used.input, used.output):
                 record["resend"] = True
         if cost and cost > call.worst > 0 and totals.margin == 1 and not totals.output_past_cap:
             event = "A call cost more than its size and output cap allow; reserving more for each."

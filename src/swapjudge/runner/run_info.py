@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from typing import cast
 
+from swapjudge.calls import Usage
 from swapjudge.prompts.spec import PromptSpec
 from swapjudge.report.cautions import served_changed
 from swapjudge.report.summary import Cost, RunInfo, Status
@@ -59,7 +60,9 @@ def cost_of(stored: StoredRun, judges: Collection[int] | None = None) -> Cost:
     ledger, is_whole = stored.ledger, judges is None
     numbers = range(len(ledger.judges)) if judges is None else judges
     paid = [ledger.judges[number] for number in numbers]
-    usages = [totals.usage for totals in paid]
+    usage = Usage()
+    for totals in paid:
+        usage.add(totals.usage)
     asked = [totals for totals in paid if totals.replies] or paid
     priced = all(totals.judge.price or totals.usd for totals in asked)
     return Cost(
@@ -68,11 +71,11 @@ def cost_of(stored: StoredRun, judges: Collection[int] | None = None) -> Cost:
         budget_usd=stored.manifest.budget if is_whole else None,
         calls=sum(totals.replies for totals in paid),
         reused=sum(ledger.reused[number].replies for number in numbers if number in ledger.reused),
-        input_tokens=sum(usage.input for usage in usages),
-        output_tokens=sum(usage.output for usage in usages),
-        cache_read_tokens=sum(usage.cache_read for usage in usages),
-        cache_write_tokens=sum(usage.cache_write for usage in usages),
-        reasoning_tokens=sum(usage.reasoning for usage in usages),
+        input_tokens=usage.input,
+        output_tokens=usage.output,
+        cache_read_tokens=usage.cache_read,
+        cache_write_tokens=usage.cache_write,
+        reasoning_tokens=usage.reasoning,
     )
 
 

@@ -3,7 +3,6 @@
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from operator import add
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -76,18 +75,14 @@ class JudgeTotals:
         self.recent_outputs: deque[int] = deque(maxlen=_RECENT_REPLIES)
         """The tokens that each of the latest replies needed."""
         self.served: defaultdict[str | None, int] = defaultdict(int)
-        self._usage: tuple[int, ...] = Usage()
-
-    @property
-    def usage(self) -> Usage:
-        return Usage(*self._usage)
+        self.usage = Usage()
 
     def add(self, key: bytes, reply: Reply, record: JournalLine, verdict: Verdict) -> None:
         self.replies += 1
         self.served[reply.model] += 1
         usage, cap = reply.usage, record["max_tokens"]
         if usage:
-            self._usage = tuple(map(add, self._usage, usage))
+            self.usage.add(usage)
             if usage.output > self.longest_output:
                 self.longest_output = max(self.longest_output, min(usage.output, cap))
             if usage.output > cap:
