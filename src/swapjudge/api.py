@@ -22,27 +22,23 @@ from swapjudge.errors import SettingsError
 from swapjudge.fields import validated
 from swapjudge.inputs.rows import Source
 from swapjudge.jobs.best_of.dry_run import BestOfDryRun as BestOfDryRun
-from swapjudge.jobs.best_of.job import BestOfJob, BestOfSettings
+from swapjudge.jobs.best_of.job import BestOfJob
 from swapjudge.jobs.best_of.summary import BestOfSummary as BestOfSummary
-from swapjudge.jobs.choices.job import ChoicesJob, ChoicesSettings
+from swapjudge.jobs.choices.job import ChoicesJob
 from swapjudge.jobs.choices.summary import ChoicesSummary as ChoicesSummary
 from swapjudge.jobs.compare.job import CompareJob
-from swapjudge.jobs.compare.settings import RunSettings
 from swapjudge.jobs.generate.dry_run import GenerateDryRun as GenerateDryRun
 from swapjudge.jobs.generate.job import GenerateJob
-from swapjudge.jobs.generate.settings import GenerateSettings
 from swapjudge.jobs.generate.summary import GenerateSummary as GenerateSummary
 from swapjudge.jobs.imported.job import ImportSettings, import_judgments
-from swapjudge.jobs.probe.job import ProbeJob, ProbeSettings
+from swapjudge.jobs.probe.job import ProbeJob
 from swapjudge.jobs.probe.summary import ProbeSummary as ProbeSummary
 from swapjudge.jobs.rank.dry_run import RankDryRun as RankDryRun
 from swapjudge.jobs.rank.job import RankJob
 from swapjudge.jobs.rank.report.summary import RankSummary as RankSummary
-from swapjudge.jobs.rank.settings import RankSettings
 from swapjudge.jobs.screen.dry_run import ScreenDryRun as ScreenDryRun
 from swapjudge.jobs.screen.job import ScreenJob
 from swapjudge.jobs.screen.report.summary import ScreenSummary as ScreenSummary
-from swapjudge.jobs.screen.settings import ScreenSettings
 from swapjudge.keywords import PathLike
 from swapjudge.report.dry_run import DryRun as DryRun
 from swapjudge.report.pair_result import PairResult as PairResult
@@ -51,17 +47,11 @@ from swapjudge.runner.awaiting import in_thread
 from swapjudge.runner.job import Job, S
 from swapjudge.runner.outputs import Result as Result
 from swapjudge.runner.run import dry_run_job, run_job
-from swapjudge.setup.settings import JobSettings
 from swapjudge.stats.estimates import Estimate as Estimate
 
-_JOBS: dict[str, tuple[type[Job[Any]], type[JobSettings]]] = {
-    "run": (CompareJob, RunSettings),
-    "screen": (ScreenJob, ScreenSettings),
-    "rank": (RankJob, RankSettings),
-    "best-of": (BestOfJob, BestOfSettings),
-    "probe": (ProbeJob, ProbeSettings),
-    "choices": (ChoicesJob, ChoicesSettings),
-    "generate": (GenerateJob, GenerateSettings),
+_JOBS = {
+    job.kind: job
+    for job in (CompareJob, ScreenJob, RankJob, BestOfJob, ProbeJob, ChoicesJob, GenerateJob)
 }
 
 
@@ -74,7 +64,7 @@ def run(
     as "openai/MODEL", or a function of (prompt, first, second) that returns "first", "second",
     "tie" or the probability of first. A run that stops early returns too: see `summary.status`.
     """
-    return _run(CompareJob, RunSettings, sources, {"out": out, **settings})
+    return _run(CompareJob, sources, out, settings)
 
 
 async def arun(
@@ -88,7 +78,7 @@ def screen(
     *sources: Source, out: PathLike, **settings: Unpack[keywords.ScreenKeywords]
 ) -> Result[ScreenSummary]:
     """Find the best of many candidates against `baseline`: see `summary.screen`."""
-    return _run(ScreenJob, ScreenSettings, sources, {"out": out, **settings})
+    return _run(ScreenJob, sources, out, settings)
 
 
 async def ascreen(
@@ -102,14 +92,14 @@ def rank(
     *sources: Source, out: PathLike, **settings: Unpack[keywords.RankKeywords]
 ) -> Result[RankSummary]:
     """Rate many models within `budget` or `max_calls`: see `summary.ratings` and `summary.rank`."""
-    return _run(RankJob, RankSettings, sources, {"out": out, **settings})
+    return _run(RankJob, sources, out, settings)
 
 
 def best_of(
     *sources: Source, out: PathLike, **settings: Unpack[keywords.BestOfKeywords]
 ) -> Result[BestOfSummary]:
     """Find the best and the worst of each prompt's answers. `export` writes the training pairs."""
-    return _run(BestOfJob, BestOfSettings, sources, {"out": out, **settings})
+    return _run(BestOfJob, sources, out, settings)
 
 
 def generate(
@@ -119,21 +109,21 @@ def generate(
 
     `model` is a spec such as "openai/MODEL", or a function from chat messages to a text.
     """
-    return _run(GenerateJob, GenerateSettings, sources, {"out": out, **settings})
+    return _run(GenerateJob, sources, out, settings)
 
 
 def probe(
     *sources: Source, out: PathLike, **settings: Unpack[keywords.ProbeKeywords]
 ) -> Result[ProbeSummary]:
     """Check a judge for known biases. Any sources add kinds of your own."""
-    return _run(ProbeJob, ProbeSettings, sources, {"out": out, **settings})
+    return _run(ProbeJob, sources, out, settings)
 
 
 def choices(
     *sources: Source, out: PathLike, **settings: Unpack[keywords.ChoicesKeywords]
 ) -> Result[ChoicesSummary]:
     """The swap test for a choice among several options."""
-    return _run(ChoicesJob, ChoicesSettings, sources, {"out": out, **settings})
+    return _run(ChoicesJob, sources, out, settings)
 
 
 @overload
@@ -189,8 +179,8 @@ def dry_run(*sources: Source, command: str = "run", **settings: Any) -> DryRun |
     """What a command would send, cost and take. Makes no call and writes nothing."""
     if command not in _JOBS:
         raise SettingsError(f"command is {command!r}, and must be one of {', '.join(_JOBS)}.")
-    job, model = _JOBS[command]
-    dry: DryRun | ScreenDryRun = dry_run_job(job, sources, validated(model, settings))
+    job = _JOBS[command]
+    dry: DryRun | ScreenDryRun = dry_run_job(job, sources, validated(job.settings_type, settings))
     return dry
 
 
@@ -232,9 +222,9 @@ def plan(**settings: Unpack[keywords.PlanKeywords]) -> Plan:
 
 
 def _run(
-    job: type[Job[S]], model: type[JobSettings], sources: Sequence[Source], given: Mapping[str, Any]
+    job: type[Job[S]], sources: Sequence[Source], out: PathLike, given: Mapping[str, Any]
 ) -> Result[S]:
-    result = run_job(job, sources, validated(model, given))
+    result = run_job(job, sources, validated(job.settings_type, {"out": out, **given}))
     # The folder is in order by now, and the caller's program must stop too.
     if result.summary.status == "interrupted":
         raise KeyboardInterrupt

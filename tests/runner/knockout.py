@@ -28,8 +28,8 @@ class Knockout(Job):
     kind, unit = "knockout", "prompt"
 
     @classmethod
-    def from_input(cls, session, sources, settings):
-        session.stored.manifest.keep(Rows(rows=sources[0]))
+    def from_input(cls, session, settings):
+        session.stored.manifest.keep(Rows(rows=session.sources[0]))
         return cls(session.stored)
 
     def flows(self):

@@ -20,7 +20,6 @@ from swapjudge.report.html.figures_only import figures_page, warnings_from_figur
 from swapjudge.report.html.page_file import PageFile, write_page
 from swapjudge.report.settings import ReportSettings
 from swapjudge.report.summary import Summary
-from swapjudge.runner.offline import reading
 from swapjudge.runner.outputs import Result
 from swapjudge.store.folder import RunFolder
 from swapjudge.store.manifest import Manifest
@@ -63,7 +62,7 @@ def report_one(path: PathLike, settings: ReportCommand) -> Result[Any]:
     given = {key: getattr(settings, key) for key in keys}
     result = report_run(path, ReportSettings.model_validate(given))
     if settings.out:
-        with reading(folder := RunFolder(path)):
+        with (folder := RunFolder(path)).named_in_errors():
             page = folder.report.read_text(encoding="utf-8")
         write_page(page, settings.out)
     if settings.figures_only:

@@ -8,14 +8,16 @@ _PACE, _GATES = "money, pace and faults", "figures and gates"
 _JUDGING = "FILE... --judge SPEC --out RUN [options]"
 _RUN_FOLDER = {"RUN": "A run folder."}
 
+Groups = Mapping[str, Any]
+"""For each heading in the help, a part of the settings' model, or the names of some settings."""
+
 
 class Command(NamedTuple):
     usage: str
     arguments: Mapping[str, str]
     """The help of each, by its name. FILE... takes one or more, and [FILE...] any number."""
     settings: type[Any]
-    groups: Mapping[str, Any]
-    """The parts of `settings`, by their headings in the help."""
+    groups: Groups
     run: Callable[..., Any]
     """Takes the arguments and then the settings, as does `dry_run`."""
     dry_run: Callable[..., Any] | None = None
@@ -31,10 +33,11 @@ def _command(load: Callable[[], Command]) -> Callable[[], Command]:
     return load
 
 
-def _job(job: Any) -> tuple[Callable[..., Any], Callable[..., Any]]:
+def _job(job: Any, files: Mapping[str, str], groups: Groups, usage: str = _JUDGING) -> Command:
     from swapjudge.runner.run import dry_run_job, run_job
 
-    return partial(run_job, job), partial(dry_run_job, job)
+    run, dry_run = partial(run_job, job), partial(dry_run_job, job)
+    return Command(usage, files, job.settings_type, groups, run, dry_run)
 
 
 @_command
@@ -42,7 +45,7 @@ def _run() -> Command:
     """Judge every pair in both orders."""
     from swapjudge.jobs.common.pair_input import InputSettings
     from swapjudge.jobs.compare.job import CompareJob
-    from swapjudge.jobs.compare.settings import PanelSettings, RunSettings, SampleSettings
+    from swapjudge.jobs.compare.settings import PanelSettings, SampleSettings
     from swapjudge.report.settings import ReportSettings
     from swapjudge.setup.judge_settings import JudgeSettings
     from swapjudge.setup.settings import SendSettings
@@ -56,7 +59,7 @@ def _run() -> Command:
         _PACE: SendSettings,
         _GATES: ReportSettings,
     }
-    return Command(_JUDGING, files, RunSettings, groups, *_job(CompareJob))
+    return _job(CompareJob, files, groups)
 
 
 @_command
@@ -78,7 +81,7 @@ def _screen() -> Command:
         _PACE: SendSettings,
         _GATES: settings.ScreenReportSettings,
     }
-    return Command(usage, files, settings.ScreenSettings, groups, *_job(ScreenJob))
+    return _job(ScreenJob, files, groups, usage)
 
 
 @_command
@@ -89,9 +92,9 @@ def _best_of() -> Command:
     from swapjudge.setup.settings import SendSettings
 
     files = {"FILE...": "Rows of a prompt and a list `answers`, or a row for each sample."}
-    gates = BestOfSettings.gate_settings()
+    gates = BestOfSettings.gates
     groups = {"judge": JudgeSettings, "input": BestOfInput, _PACE: SendSettings, "gates": gates}
-    return Command(_JUDGING, files, BestOfSettings, groups, *_job(BestOfJob))
+    return _job(BestOfJob, files, groups)
 
 
 @_command
@@ -109,21 +112,27 @@ def _rank() -> Command:
         "judge": JudgeSettings,
         "input": RankInput,
         _PACE: SendSettings,
-        _GATES: RankSettings.gate_settings(),
+        _GATES: RankSettings.gates,
     }
-    return Command(usage, files, RankSettings, groups, *_job(RankJob))
+    return _job(RankJob, files, groups, usage)
 
 
 @_command
 def _generate() -> Command:
     """Ask a model for its answers to a file of prompts."""
     from swapjudge.jobs.generate.job import GenerateJob
-    from swapjudge.jobs.generate.settings import GenerateSettings, help_groups
+    from swapjudge.jobs.generate.settings import SERVER
+    from swapjudge.setup.settings import SendSettings
 
     usage = "PROMPTS... --model SPEC --out RUN [--name NAME] [--samples N] [options]"
     files = {"PROMPTS...": "Files of prompts or questions; - is standard input."}
-    groups = dict(zip(("model", "input", _PACE, "report"), help_groups(), strict=True))
-    return Command(usage, files, GenerateSettings, groups, *_job(GenerateJob))
+    groups = {
+        "model": ("model", "name", "system", "samples", *SERVER),
+        "input": ("column", "limit"),
+        _PACE: SendSettings,
+        "report": ("all",),
+    }
+    return _job(GenerateJob, files, groups, usage)
 
 
 @_command
@@ -198,9 +207,9 @@ def _probe() -> Command:
     from swapjudge.setup.settings import SendSettings
 
     usage = "[FILE...] --judge SPEC --out RUN [options]"
-    files, gates = {"[FILE...]": "Kinds of your own, to add."}, ProbeSettings.gate_settings()
+    files, gates = {"[FILE...]": "Kinds of your own, to add."}, ProbeSettings.gates
     groups = {"judge": JudgeSettings, "pairs": ProbeInput, _PACE: SendSettings, "gates": gates}
-    return Command(usage, files, ProbeSettings, groups, *_job(ProbeJob))
+    return _job(ProbeJob, files, groups, usage)
 
 
 @_command
@@ -209,6 +218,6 @@ def _choices() -> Command:
     from swapjudge.jobs.choices.job import ChoicesInput, ChoicesJob, ChoicesJudge, ChoicesSettings
     from swapjudge.setup.settings import SendSettings
 
-    files, gates = {"FILE...": "Prompts with their options."}, ChoicesSettings.gate_settings()
+    files, gates = {"FILE...": "Prompts with their options."}, ChoicesSettings.gates
     groups = {"judge": ChoicesJudge, "input": ChoicesInput, _PACE: SendSettings, "gates": gates}
-    return Command(_JUDGING, files, ChoicesSettings, groups, *_job(ChoicesJob))
+    return _job(ChoicesJob, files, groups)

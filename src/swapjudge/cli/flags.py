@@ -50,10 +50,10 @@ def add_command(parser: argparse.ArgumentParser, command: Command) -> None:
         output = parser.add_mutually_exclusive_group()
         for option, form in (("--json", "JSON"), ("--markdown", "Markdown, for a pull request")):
             output.add_argument(option, action="store_true", help=f"Print the summary as {form}.")
-    for title, model in command.groups.items():
+    for title, part in command.groups.items():
         group = parser.add_argument_group(title)
-        for setting, field in model.model_fields.items():
-            if field.description:
+        for setting in part if isinstance(part, tuple) else part.model_fields:
+            if (field := command.settings.model_fields[setting]).description:
                 group.add_argument(flag(setting), **_options(field))
     parser.add_argument(
         "--config", action=_LastWins, metavar="FILE", help="The same settings from TOML; flags win."

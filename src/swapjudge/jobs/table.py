@@ -20,7 +20,7 @@ from swapjudge.jobs.rank.settings import RankSettings
 from swapjudge.jobs.screen.job import ScreenJob
 from swapjudge.report.settings import ReportSettings
 from swapjudge.runner.job import Job
-from swapjudge.runner.offline import reading, replayed_job
+from swapjudge.runner.offline import replayed_job
 from swapjudge.runner.outputs import Result, report_job
 from swapjudge.store.folder import RunFolder
 from swapjudge.store.manifest import Manifest
@@ -117,7 +117,7 @@ def open_job(
 
 
 def _entry(folder: RunFolder) -> JobKind:
-    with reading(folder):
+    with folder.named_in_errors():
         kind = Manifest.read(folder).kind
     if kind not in JOBS:
         raise SettingsError(

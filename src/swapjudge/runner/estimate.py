@@ -2,12 +2,14 @@
 
 import math
 from dataclasses import astuple, dataclass, field
+from functools import cached_property
 from statistics import fmean, pstdev
 from typing import Any
 
 from swapjudge.calls import Question, Usage
 from swapjudge.engine.budget import Budget
 from swapjudge.engine.contract import request_size
+from swapjudge.engine.prices import Price
 from swapjudge.flows import Round
 from swapjudge.report.dry_run import DryRun
 from swapjudge.runner.answers import JournalAnswers
@@ -55,8 +57,9 @@ class _Calls:
     def has_pilot(self) -> bool:
         return bool(self.pilot_sizes and self.totals.usage.input)
 
+    @cached_property
     def usages(self) -> list[Usage]:
-        """The mean call's: low, likely and high."""
+        """The mean call's: low, likely and high. Only once all calls are added."""
         totals, size = self.totals, fmean(self.sizes or [0])
         used, ceiling = totals.usage, totals.judge.max_tokens
         if not self.has_pilot:
@@ -76,10 +79,17 @@ class _Calls:
             usages.append(Usage(round(each), round(output * math.exp(side * error)), int(cached)))
         return usages
 
+    @property
+    def likely(self) -> Usage:
+        return self.usages[1]
+
+    @property
+    def price(self) -> Price | None:
+        return self.totals.judge.batch_price if self.is_batched else self.totals.judge.price
+
     def usd(self, usage: Usage) -> float:
         """For all these calls, if each uses so much."""
-        totals = self.totals
-        price = totals.judge.batch_price if self.is_batched else totals.judge.price
+        totals, price = self.totals, self.price
         if not price or not totals.judge.price:
             return 0.0
         # The provider's own figures may be above the list.
@@ -90,41 +100,32 @@ class _Calls:
         return len(self.sizes) * price.cost(usage) * max(markup, 1.0)
 
     def worst_usd(self) -> float:
-        judge = self.totals.judge
-        price = judge.batch_price if self.is_batched else judge.price
-        return sum(price.worst(size, judge.max_tokens) for size in self.sizes) if price else 0.0
+        price, cap = self.price, self.totals.judge.max_tokens
+        return sum(price.worst(size, cap) for size in self.sizes) if price else 0.0
 
 
 def estimate(session: Session, job: Job[Any], answers: JournalAnswers) -> DryRun:
     ledger, cap = session.stored.ledger, session.stored.manifest.budget
     judges, outlook = _due_calls(session, job, answers)
     main, calls = judges[0], sum(len(each.sizes) for each in judges)
-    usages = [each.usages() for each in judges]
-    low, likely, high = (
-        sum(each.usd(usage[side]) for each, usage in zip(judges, usages, strict=True))
-        for side in range(3)
-    )
-    tokens_in = sum(len(each.sizes) * each.usages()[1].input for each in judges)
-    tokens_out = sum(len(each.sizes) * each.usages()[1].output for each in judges)
+    low, likely, high = (sum(each.usd(each.usages[side]) for each in judges) for side in range(3))
     left = None if cap is None else max(cap - ledger.usd - ledger.unconfirmed_usd, 0)
     seconds, paced_by = max(
-        _batch_duration(each, each.usd(usage[1]), left, outlook)
-        if each.is_batched
-        else _duration(each, judges)
-        for each, usage in zip(judges, usages, strict=True)
+        _batch_duration(each, left, outlook) if each.is_batched else _duration(each, judges)
+        for each in judges
     )
     is_priced = all(each.totals.judge.price for each in judges)
     examples_share = sum(each.example_bytes for each in judges) / max(
         sum(sum(each.sizes) for each in judges), 1
     )
     examples_usd = sum(
-        each.example_bytes / max(sum(each.sizes), 1) * each.usd(Usage(usage[1].input))
-        for each, usage in zip(judges, usages, strict=True)
+        each.example_bytes / max(sum(each.sizes), 1) * each.usd(Usage(each.likely.input))
+        for each in judges
     )
     savings = outlook.savings.expected(calls, likely if is_priced else None) if outlook else []
     by_judge = {
-        job.lane_name(number): each.usd(usage[1]) if each.totals.judge.price else None
-        for number, each, usage in zip(session.setups, judges, usages, strict=True)
+        job.lane_name(number): each.usd(each.likely) if each.totals.judge.price else None
+        for number, each in zip(session.setups, judges, strict=True)
         if job.lanes
     }
     return DryRun(
@@ -138,8 +139,8 @@ def estimate(session: Session, job: Job[Any], answers: JournalAnswers) -> DryRun
         calls_in_batches=len(ledger.batches.by_key),
         batch=main.is_batched,
         from_pilot=all(each.has_pilot for each in judges if each.sizes or not calls),
-        input_tokens=tokens_in,
-        output_tokens=tokens_out,
+        input_tokens=sum(len(each.sizes) * each.likely.input for each in judges),
+        output_tokens=sum(len(each.sizes) * each.likely.output for each in judges),
         likely_usd=likely if is_priced else None,
         usd=(low, high) if is_priced else None,
         worst_usd=round(sum(each.worst_usd() for each in judges), 10) if is_priced else None,
@@ -192,8 +193,7 @@ def _duration(due: _Calls, judges: list[_Calls]) -> tuple[tuple[float, float], s
         each for each in judges if (each.totals.judge.name, each.settings.base_url) == endpoint
     ]
     calls = sum(len(each.sizes) for each in alike)
-    likely = ((len(each.sizes), each.usages()[1]) for each in alike)
-    tokens = sum(number * (usage.input + usage.output) for number, usage in likely)
+    tokens = sum(len(each.sizes) * (each.likely.input + each.likely.output) for each in alike)
     minutes = 60 / max(len(settings.base_url), 1)
     floor, limit = max(
         (calls * minutes / settings.rpm if settings.rpm else 0.0, "--rpm"),
@@ -207,11 +207,11 @@ def _duration(due: _Calls, judges: list[_Calls]) -> tuple[tuple[float, float], s
 
 
 def _batch_duration(
-    due: _Calls, usd: float, left: float | None, outlook: Outlook | None
+    due: _Calls, left: float | None, outlook: Outlook | None
 ) -> tuple[tuple[float, float], str]:
     """A round is as many calls as the money left would cover at their worst."""
     calls = unsent = len(due.sizes)
-    rounds, budget = 0, Budget(left, 0.0)
+    rounds, budget, usd = 0, Budget(left, 0.0), due.usd(due.likely)
     pricing, size = CallPricing(due.totals, budget), round(fmean(due.sizes or [0]))
     while unsent:
         _, worst = pricing.cap_and_worst(b"", size, unsent)

@@ -10,14 +10,17 @@ from pydantic import BaseModel
 from swapjudge.calls import Question
 from swapjudge.engine.contract import Stop
 from swapjudge.flows import Answers, Ask, Flow
-from swapjudge.inputs.rows import Source
 from swapjudge.report.html.browser import Browser
 from swapjudge.report.savings import Forecast
+from swapjudge.report.settings import ReportSettings
 from swapjudge.report.summary import BaseSummary
 from swapjudge.report.text import count
+from swapjudge.runner.answers import JournalAnswers
 from swapjudge.runner.progress import Progress
 from swapjudge.runner.session import Session
 from swapjudge.setup.judge import Setup, set_up
+from swapjudge.setup.settings import JobSettings
+from swapjudge.stats.sampling import stratified_order
 from swapjudge.store.stored import StoredRun
 
 S = TypeVar("S", bound=BaseSummary, covariant=True)
@@ -48,6 +51,7 @@ class Job(ABC, Generic[S]):
 
     kind: ClassVar[str]
     """Its name in run.json."""
+    settings_type: ClassVar[type[JobSettings]] = JobSettings
     may_add_judges: ClassVar[bool] = False
     """Whether a command may name some of the folder's judges, in any order, and new ones."""
     needs_costs: ClassVar[bool] = False
@@ -68,13 +72,22 @@ class Job(ABC, Generic[S]):
     def __init__(self, stored: StoredRun) -> None:
         self.stored = stored
 
+    @property
+    def report_settings(self) -> ReportSettings:
+        return ReportSettings.model_validate(self.stored.manifest.report)
+
+    def fair_order(self, rows: Sequence[Any]) -> list[int]:
+        """The places of rows that each have an `id` and a `stratum`, in the order of work."""
+        ids, strata = [row.id for row in rows], [row.stratum for row in rows]
+        return list(map(int, stratified_order(ids, strata, self.stored.manifest.seed)))
+
     @classmethod
     def judges(cls, settings: Any) -> list[Setup]:
         return [set_up(settings)]
 
     @classmethod
     @abstractmethod
-    def from_input(cls, session: Session, sources: Sequence[Source], settings: Any) -> Self:
+    def from_input(cls, session: Session, settings: Any) -> Self:
         """Check the whole input. Texts go to the run's `texts`, and state to `manifest.keep`."""
 
     @classmethod
@@ -141,7 +154,7 @@ class Job(ABC, Generic[S]):
         rest = "Without it, the same command judges the rest."
         return Stop("limit", f"--limit is {(self.limit or 0) // (len(self.lanes) or 1)}. {rest}")
 
-    def forecast(self) -> BaseModel | None:
+    def forecast(self, session: Session, answers: JournalAnswers) -> BaseModel | None:
         """A dry run of its own, where the calls that come next say little of the whole job."""
         return None
 

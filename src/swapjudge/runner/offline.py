@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any, TypeVar
 
-from swapjudge.errors import SettingsError
 from swapjudge.report.settings import ReportSettings
 from swapjudge.report.summary import DONE
 from swapjudge.runner.job import Job
@@ -23,7 +22,7 @@ def replayed_job(
     kind: type[J], folder: RunFolder, settings: ReportSettings | None = None, *, costs: bool = False
 ) -> Iterator[J]:
     """`settings` amend the run's own. With `costs`, the ledger keeps each call's."""
-    with reading(folder):
+    with folder.named_in_errors():
         manifest = Manifest.read(folder)
         # A run that left its batches running gave a reason as it ended.
         if manifest.status == "running" and not manifest.reason:
@@ -51,11 +50,3 @@ def _still_going(folder: RunFolder) -> str | None:
         silence = timedelta(seconds=round(age))
         return f"The run's process is alive, but has shown no progress for {silence}."
     return f"The run is still going ({line})." if line else None
-
-
-@contextmanager
-def reading(folder: RunFolder) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise SettingsError(f"The run folder {folder.path} cannot be read: {error}") from None

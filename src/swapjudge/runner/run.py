@@ -45,11 +45,12 @@ def dry_run_job(kind: type[Job[Any]], sources: Sequence[Source], settings: JobSe
     check_batch_settings(setups, settings)
     with tempfile.TemporaryDirectory() as scratch:
         folder = RunFolder(settings.out or scratch)
-        with _naming(folder), _opened(kind, setups, settings, folder, Path(scratch)) as session:
-            job = kind.from_input(session, sources, settings)
+        opened = _opened(kind, sources, setups, settings, folder, Path(scratch))
+        with folder.named_in_errors("used"), opened as session:
+            job = kind.from_input(session, settings)
             answers = _answers(job, settings)
             reuse_before_sending(session, job, answers, lambda line: None)
-            return job.forecast() or estimate(session, job, answers)
+            return job.forecast(session, answers) or estimate(session, job, answers)
 
 
 @contextmanager
@@ -57,21 +58,14 @@ def locked_folder(out: str | os.PathLike[str] | None) -> Iterator[RunFolder]:
     if out is None:
         raise SettingsError("Name the run folder with --out.")
     folder = RunFolder(out)
-    with _naming(folder), rare_collections(), folder.locked():
+    with folder.named_in_errors("used"), rare_collections(), folder.locked():
         yield folder
-
-
-@contextmanager
-def _naming(folder: RunFolder) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise SettingsError(f"The run folder {folder.path} cannot be used: {error}") from None
 
 
 @contextmanager
 def _opened(
     kind: type[Job[Any]],
+    sources: Sequence[Source],
     setups: Sequence[Setup],
     settings: JobSettings,
     folder: RunFolder,
@@ -88,7 +82,7 @@ def _opened(
         if settings.reuse:
             others = ReusableReplies(stored, settings.reuse, verdicts_only=settings.retry_failed)
         numbered = {manifest.judges.index(setup.record): setup for setup in setups}
-        yield Session(stored, numbered, settings, progress, others, is_dry_run=staging is not None)
+        yield Session(stored, sources, numbered, settings, progress, others, staging is not None)
 
 
 def _send_job(
@@ -98,9 +92,9 @@ def _send_job(
     settings: JobSettings,
     folder: RunFolder,
 ) -> Outputs[S]:
-    with _opened(kind, setups, settings, folder) as session:
+    with _opened(kind, sources, setups, settings, folder) as session:
         stored, manifest = session.stored, session.stored.manifest
-        job = kind.from_input(session, sources, settings)
+        job = kind.from_input(session, settings)
         SkippedCalls.keep(manifest, ())
         manifest.write(folder)  # the input is valid, so the folder becomes a run
         stored.texts.commit()

@@ -11,6 +11,7 @@ from swapjudge.engine.contract import Limits, Stop
 from swapjudge.engine.engine import Engine
 from swapjudge.engine.pace import Pace
 from swapjudge.errors import SettingsError
+from swapjudge.inputs.rows import Source
 from swapjudge.judges.base import Judge
 from swapjudge.judges.cluster import ClusterJudge
 from swapjudge.report.text import count
@@ -31,9 +32,10 @@ _MOST_CONCURRENCY = 2048  # that a run finds by itself
 
 @dataclass(frozen=True)
 class Session:
-    """A run folder that a command has opened, with that command's judges and settings."""
+    """A run folder that a command has opened, with that command's input, judges and settings."""
 
     stored: StoredRun
+    sources: Sequence[Source]
     setups: Mapping[int, Setup]
     """By each judge's number in the folder."""
     settings: JobSettings

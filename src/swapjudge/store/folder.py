@@ -64,6 +64,13 @@ class RunFolder:
                     for path in made:
                         path.rmdir()
 
+    @contextmanager
+    def named_in_errors(self, verb: str = "read") -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise SettingsError(f"The run folder {self.path} cannot be {verb}: {error}") from None
+
     def is_locked(self) -> bool:
         try:
             with FileLock(self._lock, timeout=0):

@@ -23,7 +23,6 @@ from swapjudge.report.html.page import to_html
 from swapjudge.report.html.page_file import write_page
 from swapjudge.report.summary import Cost, Gate, Summary, WinRate
 from swapjudge.report.text import name
-from swapjudge.runner.offline import reading
 from swapjudge.store.folder import RunFolder
 from swapjudge.store.manifest import Manifest
 from swapjudge.swap import Policy
@@ -76,7 +75,7 @@ def _policy(folders: Sequence[RunFolder], settings: TrendSettings) -> Policy:
         raise SettingsError("A trend needs run folders, oldest first.")
     manifests = []
     for folder in folders:
-        with reading(folder):
+        with folder.named_in_errors():
             manifests.append(Manifest.read(folder))
         refuse_several_verdicts(folder, manifests[-1])
     for one, other in pairwise(sorted(folder.path.resolve() for folder in folders)):

@@ -8,7 +8,7 @@ from swapjudge.jobs.best_of.bracket import Bracket, most_calls, most_rounds
 from swapjudge.jobs.best_of.items import BestOfItems
 from swapjudge.report.dry_run import DryRun
 from swapjudge.report.text import count
-from swapjudge.runner.answers import JournalAnswers, calls_to_repeat
+from swapjudge.runner.answers import JournalAnswers
 from swapjudge.runner.estimate import BATCH_SECONDS
 from swapjudge.runner.replay import rounds_of
 from swapjudge.store.call_states import CallState
@@ -40,10 +40,8 @@ class BestOfDryRun(DryRun):
 class Outlook(JournalAnswers):
     """Plays each bracket to its end, with made-up verdicts for the calls that are due."""
 
-    def __init__(self, items: BestOfItems, *, retry_failed: bool) -> None:
-        ledger = items.stored.ledger
-        repeats = calls_to_repeat(ledger, retry_failed=retry_failed)
-        super().__init__(ledger, items.keys, repeats=repeats)
+    def __init__(self, items: BestOfItems, repeats: set[bytes]) -> None:
+        super().__init__(items.stored.ledger, items.keys, repeats=repeats)
         self._items = items
 
     def to(self, ask: Ask) -> list[CallState | None]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from copy import copy
-from functools import cached_property, partial
+from functools import partial
 from itertools import islice
 from statistics import fmean
 from typing import ClassVar, Self
@@ -11,7 +11,6 @@ from swapjudge.calls import Question
 from swapjudge.engine.contract import Stop, request_size
 from swapjudge.fields import Positive, setting
 from swapjudge.flows import Ask, Flow
-from swapjudge.inputs.rows import Source
 from swapjudge.jobs.best_of.bracket import Bracket, most_calls
 from swapjudge.jobs.best_of.commitments import Commitments
 from swapjudge.jobs.best_of.dry_run import BestOfDryRun, Outlook
@@ -22,13 +21,12 @@ from swapjudge.jobs.best_of.stored import StoredPrompt, stored_prompts, write_pr
 from swapjudge.jobs.best_of.summary import BestOfSummary, tallied
 from swapjudge.jobs.best_of.words import summarize_best_of
 from swapjudge.jobs.common.audit import AuditSettings
-from swapjudge.report.settings import ReportSettings
+from swapjudge.runner.answers import JournalAnswers
 from swapjudge.runner.estimate import estimate
 from swapjudge.runner.job import Findings, Job, ResultLine
 from swapjudge.runner.progress import Progress
 from swapjudge.runner.run_info import run_info
 from swapjudge.runner.session import Session
-from swapjudge.stats.sampling import stratified_order
 from swapjudge.store.stored import StoredRun
 
 _SIZED_PROMPTS = 50  # enough to know the size of a usual request
@@ -41,7 +39,7 @@ class BestOfInput(SampleInput):
 
 
 class BestOfSettings(BestOfInput, AuditSettings):
-    gates: ClassVar[tuple[str, ...]] = (*AuditSettings.gates, "min_consistency")
+    gates: ClassVar[tuple[str, ...]] = ("min_consistency", *AuditSettings.gates)
     min_consistency: float = setting(
         0.85,
         "Gate: both orders agree on at least this share of the finals, best against worst.",
@@ -58,23 +56,22 @@ class BestOfJob(Job[BestOfSummary]):
     """Plays a bracket for each prompt, and keeps best against worst where both orders agree."""
 
     kind = "best-of"
+    settings_type = BestOfSettings
     unit = "prompt"
-    _session: Session
 
     def __init__(self, stored: StoredRun, prompts: Sequence[StoredPrompt]) -> None:
         super().__init__(stored)
         self.items = BestOfItems(stored, prompts)
+        self._sequence = self.fair_order(prompts)
         self._flow_of: Callable[[int], Flow] = self._flow
         self._commitments: Commitments | None = None
 
     @classmethod
-    def from_input(
-        cls, session: Session, sources: Sequence[Source], settings: BestOfSettings
-    ) -> Self:
+    def from_input(cls, session: Session, settings: BestOfSettings) -> Self:
         stored = session.stored
         stored.manifest.format = 2  # release 0.1 would take it for a run of pairs
-        job = cls(stored, read_prompts(stored, sources, settings, session.progress.note))
-        job.limit, job._session = settings.limit, session
+        job = cls(stored, read_prompts(stored, session.sources, settings, session.progress.note))
+        job.limit = settings.limit
         if settings.batch and (budget := stored.manifest.budget) is not None:
             job._commitments = Commitments(stored, budget, job._usual_request_size())
         return job
@@ -108,32 +105,24 @@ class BestOfJob(Job[BestOfSummary]):
         progress.consistent += picks in ({"first", "second"}, {"tie"})
         return None
 
-    def forecast(self) -> BestOfDryRun:
-        outlook = Outlook(self.items, retry_failed=self._session.settings.retry_failed)
+    def forecast(self, session: Session, answers: JournalAnswers) -> BestOfDryRun:
+        outlook = Outlook(self.items, answers.repeats)
         whole = copy(self)
         whole._flow_of = outlook.flow
-        dry = estimate(self._session, whole, outlook)
+        dry = estimate(session, whole, outlook)
         return outlook.completed(dry, self._sequence[: self.limit])
 
     def results(self) -> Iterator[ResultLine]:
         return filter(None, map(self.items.result, range(len(self.items.prompts))))
 
     def findings(self) -> Findings[BestOfSummary]:
-        manifest = self.stored.manifest
         tally, finishes, problems = tallied(self.items)
-        settings = ReportSettings.model_validate(manifest.report)
-        info, faults = run_info(self.stored, problems), manifest.state(AnswerFaults)
+        info, faults = run_info(self.stored, problems), self.stored.manifest.state(AnswerFaults)
         return Findings(
-            partial(summarize_best_of, tally, faults, info, settings),
+            partial(summarize_best_of, tally, faults, info, self.report_settings),
             has_result=tally.has_result,
             browser=browser_of_prompts(self.items, finishes),
         )
-
-    @cached_property
-    def _sequence(self) -> list[int]:
-        ids, strata = zip(*((p.id, p.stratum) for p in self.items.prompts), strict=True)
-        rows: list[int] = stratified_order(ids, strata, self.stored.manifest.seed).tolist()
-        return rows
 
     def _flow(self, row: int) -> Flow:
         if (size := self.items.prompts[row].size) > 1:

@@ -13,7 +13,6 @@ from swapjudge.cancelling import check_cancelled
 from swapjudge.errors import SettingsError
 from swapjudge.fields import Assignments, Names, Positive, Settings, setting
 from swapjudge.flows import Ask, Flow, one_round
-from swapjudge.inputs.rows import Source
 from swapjudge.jobs.choices.function_judge import choosing
 from swapjudge.jobs.choices.items import ChoiceItems, StoredChoice, stored_choices, write_choices
 from swapjudge.jobs.choices.page import browser_of_choices
@@ -23,13 +22,11 @@ from swapjudge.jobs.choices.summary import ChoicesSummary, summarize_choices
 from swapjudge.jobs.common.audit import AuditSettings
 from swapjudge.jobs.common.pair_items import coded
 from swapjudge.jobs.common.shown_columns import ShownColumns
-from swapjudge.report.settings import ReportSettings
 from swapjudge.runner.job import Findings, Job, ResultLine
 from swapjudge.runner.run_info import run_info
 from swapjudge.runner.session import Session
 from swapjudge.setup.judge import Setup, set_up
 from swapjudge.setup.judge_settings import JudgeSettings
-from swapjudge.stats.sampling import stratified_order
 from swapjudge.store.stored import StoredRun
 from swapjudge.swap import Outcome
 
@@ -57,7 +54,7 @@ class ChoicesInput(Settings):
 
 
 class ChoicesSettings(ChoicesInput, ChoicesJudge, AuditSettings):
-    gates: ClassVar[tuple[str, ...]] = (*AuditSettings.gates, "min_consistency")
+    gates: ClassVar[tuple[str, ...]] = ("min_consistency", *AuditSettings.gates)
     min_consistency: float = setting(
         0.85, "Gate: at least this share of the decisions survives.", "F", ge=0, le=1
     )
@@ -74,6 +71,7 @@ class ChoicesJob(Job[ChoicesSummary]):
     """Shows each row's options in several orders, to see whether the judge's choice survives."""
 
     kind = "choices"
+    settings_type = ChoicesSettings
     unit = "row"
 
     def __init__(self, stored: StoredRun, rows: Sequence[StoredChoice]) -> None:
@@ -93,9 +91,7 @@ class ChoicesJob(Job[ChoicesSummary]):
         return [setup]
 
     @classmethod
-    def from_input(
-        cls, session: Session, sources: Sequence[Source], settings: ChoicesSettings
-    ) -> Self:
+    def from_input(cls, session: Session, settings: ChoicesSettings) -> Self:
         stored, note = session.stored, session.progress.note
         prompt, texts, rows = stored.ledger.judges[0].prompt, stored.texts, []
         if prompt.needs_reference:
@@ -104,7 +100,7 @@ class ChoicesJob(Job[ChoicesSummary]):
             prompt.expected = "an option's text, or its index from 0"
         columns = ShownColumns([prompt])
         for choice in read_choices(
-            sources, options=settings.options, columns=settings.column, note=note
+            session.sources, options=settings.options, columns=settings.column, note=note
         ):
             check_cancelled()
             shown = columns.of(choice.id, choice.extra, options=len(choice.options))
@@ -124,9 +120,7 @@ class ChoicesJob(Job[ChoicesSummary]):
         write_choices(self.stored.folder, self._choices.rows)
 
     def flows(self) -> Iterator[Flow]:
-        rows, seed = self._choices.rows, self.stored.manifest.seed
-        for row in stratified_order([r.id for r in rows], [r.stratum for r in rows], seed).tolist():
-            yield one_round(self._ask, row)
+        return (one_round(self._ask, row) for row in self.fair_order(self._choices.rows))
 
     def _ask(self, row: int) -> Ask:
         return Ask(0, row, tuple(range(len(self._choices.orders(self._choices.rows[row])))))
@@ -147,7 +141,6 @@ class ChoicesJob(Job[ChoicesSummary]):
         picks, outcomes, problems = self._choices.count()
         judged = compress(self._choices.rows, (outcomes == Outcome.SINGLE).tolist())
         strata, info = coded([row.stratum for row in judged]), run_info(self.stored, problems)
-        settings = ReportSettings.model_validate(self.stored.manifest.report)
-        summarize = partial(summarize_choices, picks, strata, outcomes, info, settings)
+        summarize = partial(summarize_choices, picks, strata, outcomes, info, self.report_settings)
         browser = browser_of_choices(self._choices, picks, outcomes)
         return Findings(summarize, Outcome.SINGLE in outcomes, browser)

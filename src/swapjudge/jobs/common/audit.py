@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from pydantic import BaseModel, create_model, model_validator
+from pydantic import model_validator
 
 from swapjudge.evidence import Ints
 from swapjudge.fields import flag
@@ -26,15 +26,6 @@ class AuditSettings(JobSettings):
     """The settings of a job without a win rate, to which most report settings do not apply."""
 
     gates: ClassVar[tuple[str, ...]] = ("all", "check", "min_judged")
-
-    @classmethod
-    def gate_settings(cls) -> type[BaseModel]:
-        fields: dict[str, Any] = {
-            name: (field.annotation, field)
-            for name, field in cls.model_fields.items()
-            if name in cls.gates
-        }
-        return create_model("Gates", **fields)
 
     @model_validator(mode="after")
     def _refuse_the_rest(self) -> Self:

@@ -43,7 +43,12 @@ class PairJob(Job[S]):
 
     def __init__(self, stored: StoredRun, table: PairTable) -> None:
         super().__init__(stored)
-        self.pairs = self.pairs_type(stored, table)
+        self.pairs_by_judge = {0: self.pairs_type(stored, table)}
+
+    @property
+    def pairs(self) -> PairItems:
+        """As the first judge sees them."""
+        return next(iter(self.pairs_by_judge.values()))
 
     @classmethod
     def from_folder(cls, stored: StoredRun) -> Self:
@@ -71,17 +76,20 @@ class PairJob(Job[S]):
         return (one_round(self.pairs.ask, row) for row in map(int, self.sequence))
 
     def keys(self, ask: Ask) -> list[bytes]:
-        return self.pairs.keys(ask.row, ask.orders)
+        return self.pairs_by_judge[ask.judge].keys(ask.row, ask.orders)
 
     def questions(self, ask: Ask) -> list[Question]:
-        return self.pairs.questions(ask.row, ask.orders)
+        return self.pairs_by_judge[ask.judge].questions(ask.row, ask.orders)
 
     def preview(self) -> list[Question]:
         row = next(filter(self.pairs.planned, map(int, self.sequence)), 0)
         return self.pairs.questions(row, BOTH)
 
+    def line(self, row: int) -> ResultLine:
+        return result_of(self.pairs, row)
+
     def result(self, ask: Ask) -> ResultLine | None:
-        line = result_of(self.pairs, ask.row)
+        line = self.line(ask.row)
         return None if line["outcome"] == "pending" else line
 
     def observe(self, ask: Ask, line: ResultLine, progress: Progress) -> Stop | None:
@@ -96,7 +104,7 @@ class PairJob(Job[S]):
         return bool(judged(self.evidence).any() or (outcomes == Outcome.IDENTICAL).all())
 
     def pair_results(self) -> PairResults:
-        return PairResults(self.evidence.outcomes, lambda row: result_of(self.pairs, row))
+        return PairResults(self.evidence.outcomes, self.line)
 
     def results(self) -> Iterator[ResultLine]:
         outcomes, line, *_ = self.pair_results()

@@ -1,6 +1,6 @@
 """`swapjudge run`: judge every pair."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cached_property
 from itertools import groupby
@@ -9,12 +9,10 @@ from typing import Self
 import numpy as np
 from pydantic import BaseModel
 
-from swapjudge.calls import Question
 from swapjudge.engine.contract import Stop
 from swapjudge.errors import SettingsError
 from swapjudge.evidence import Evidence
 from swapjudge.flows import Answers, Ask, Flow, one_round
-from swapjudge.inputs.rows import Source
 from swapjudge.jobs.common.browse import browser_of_panels
 from swapjudge.jobs.common.groups import check_groups
 from swapjudge.jobs.common.pair_input import read_input
@@ -60,6 +58,7 @@ class CompareJob(PairJob[Summary]):
     """Judges the input's pairs, or those in its `Scope`, and gives each matchup's win rate."""
 
     kind = "run"
+    settings_type = RunSettings
     may_add_judges = True
     knows_prompt = True
     """Whether run.json holds the prompt that the judge was really given."""
@@ -72,13 +71,12 @@ class CompareJob(PairJob[Summary]):
         table = self.pairs.table
         adopt_labels(stored, table)
         voters = Voters.of(stored.manifest)
-        self._items = {v.judge: self.pairs_type(stored, table, v.judge) for v in voters}
-        for items in self._items.values():
+        self.pairs_by_judge = {v.judge: self.pairs_type(stored, table, v.judge) for v in voters}
+        for items in self.pairs_by_judge.values():
             items.pack_keys()
-        self._asked = [(voter, self._items[voter.judge]) for voter in voters]
-        self.pairs = self._asked[0][1]
+        self._asked = [(voter, self.pairs_by_judge[voter.judge]) for voter in voters]
         if len(voters) > 1:
-            self.unit, self.lanes = "judgment", list(self._items)
+            self.unit, self.lanes = "judgment", list(self.pairs_by_judge)
 
     @classmethod
     def judges(cls, settings: RunSettings) -> list[Setup]:
@@ -89,13 +87,13 @@ class CompareJob(PairJob[Summary]):
         return judge.setups
 
     @classmethod
-    def from_input(cls, session: Session, sources: Sequence[Source], settings: RunSettings) -> Self:
+    def from_input(cls, session: Session, settings: RunSettings) -> Self:
         stored, note = session.stored, session.progress.note
         _check(settings)
         manifest = stored.manifest
         adopt_voters(session)
         adopt_calibration(manifest)
-        table = read_input(stored, sources, settings, note, session.setups)
+        table = read_input(stored, session.sources, settings, note, session.setups)
         check_groups(stored, table, settings)
         if settings.order != "both":
             earlier = _paid_sides(session) if settings.order == "random" else {}
@@ -109,7 +107,7 @@ class CompareJob(PairJob[Summary]):
         if scope != Scope():
             manifest.format = 2  # release 0.1 would take it for a run that was cut short
         job = cls(stored, table)
-        job.limit = settings.limit and settings.limit * len(job._items)
+        job.limit = settings.limit and settings.limit * len(job.pairs_by_judge)
         job.may_stop_early = settings.check and not (job._looking or job.lanes)
         if job._sample:
             job._sample.refuse_gates_on_missing_matchups(settings)
@@ -161,32 +159,24 @@ class CompareJob(PairJob[Summary]):
     def flows(self) -> Iterable[Flow]:
         if self._looking:
             return [self._looking.flow(self.limit)]
-        judges = self._items.values()
+        judges = self.pairs_by_judge.values()
         return (one_round(items.ask, row) for row in map(int, self.sequence) for items in judges)
 
     def ended_flows(self, is_due: Callable[[bytes], bool]) -> bytearray | None:
         if self._looking:
             return None
-        ended = np.column_stack([~items.lacking(is_due) for items in self._items.values()])
+        ended = np.column_stack([~items.lacking(is_due) for items in self.pairs_by_judge.values()])
         return bytearray(ended[self.sequence].tobytes())
-
-    def keys(self, ask: Ask) -> list[bytes]:
-        return self._items[ask.judge].keys(ask.row, ask.orders)
-
-    def questions(self, ask: Ask) -> list[Question]:
-        return self._items[ask.judge].questions(ask.row, ask.orders)
 
     def lane_name(self, judge: int) -> str:
         return next(title_of(voter) for voter, _ in self._asked if voter.judge == judge)
 
-    def _line(self, row: int) -> ResultLine:
+    def line(self, row: int) -> ResultLine:
         return joint_line(self._asked, row) if self.lanes else result_of(self.pairs, row)
 
     def result(self, ask: Ask) -> ResultLine | None:
-        line = self._line(ask.row)
-        if line["outcome"] == "pending" or (self._looking and not self._looking.is_news(ask.row)):
-            return None
-        return line
+        line = super().result(ask)
+        return None if line and self._looking and not self._looking.is_news(ask.row) else line
 
     def describe(self, progress: Progress, answers: Answers) -> None:
         if self._looking:
@@ -205,7 +195,7 @@ class CompareJob(PairJob[Summary]):
 
     def pair_results(self) -> PairResults:
         outcomes = np.max([panel.evidence.outcomes for panel in self.panels], axis=0)
-        results = PairResults(outcomes, self._line)
+        results = PairResults(outcomes, self.line)
         is_decided = self.stored.manifest.status == "decided"
         return results._replace(pending="not needed by --until-clear") if is_decided else results
 

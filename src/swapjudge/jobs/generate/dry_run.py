@@ -10,7 +10,7 @@ from swapjudge.jobs.generate.conversations import Conversations
 from swapjudge.judges.dialect import BYTES_PER_TOKEN
 from swapjudge.report.dry_run import DryRun
 from swapjudge.report.text import dollars
-from swapjudge.runner.answers import JournalAnswers, calls_to_repeat
+from swapjudge.runner.answers import JournalAnswers
 from swapjudge.runner.session import Session
 from swapjudge.store.ledger import is_verdict
 
@@ -36,13 +36,11 @@ class GenerateDryRun(DryRun):
 class Outlook(Conversations):
     """Takes each conversation to its end, with a made-up reply for each call that is due."""
 
-    def __init__(self, real: Conversations, session: Session) -> None:
+    def __init__(self, real: Conversations, session: Session, repeats: set[bytes]) -> None:
         super().__init__(real.stored, real.prompts, real.samples)
         ledger = real.stored.ledger
         self.answers = JournalAnswers(
-            ledger,
-            lambda ask: self.keys(ask.row, ask.orders[0])[-1:],
-            repeats=calls_to_repeat(ledger, retry_failed=session.settings.retry_failed),
+            ledger, lambda ask: self.keys(ask.row, ask.orders[0])[-1:], repeats=repeats
         )
         self._session, self._totals = session, ledger.judges[0]
         seen = self._totals.recent_outputs

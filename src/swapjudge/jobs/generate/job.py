@@ -1,7 +1,7 @@
 """`swapjudge generate`: a model's answers to prompts, as a file for the other commands."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property, partial
+from functools import partial
 from typing import Self
 
 from pydantic import BaseModel
@@ -12,7 +12,6 @@ from swapjudge.errors import InputError, SettingsError
 from swapjudge.flows import Ask, Flow
 from swapjudge.inputs.generated import ANSWERS_FILE, KIND, sample_id
 from swapjudge.inputs.problems import RowError, printable, quoted
-from swapjudge.inputs.rows import Source
 from swapjudge.inputs.values import as_name
 from swapjudge.jobs.generate.answer_file import answer_line, result_line
 from swapjudge.jobs.generate.conversations import Conversations
@@ -24,13 +23,12 @@ from swapjudge.jobs.generate.row import AnswerRow
 from swapjudge.jobs.generate.settings import GenerateSettings
 from swapjudge.jobs.generate.stored import StoredPrompt, stored_prompts, write_prompts
 from swapjudge.jobs.generate.summary import GenerateSummary, Tally, summarize_answers
-from swapjudge.report.settings import ReportSettings
+from swapjudge.runner.answers import JournalAnswers
 from swapjudge.runner.estimate import estimate
 from swapjudge.runner.job import Findings, Job, ResultLine
 from swapjudge.runner.run_info import run_info
 from swapjudge.runner.session import Session
 from swapjudge.setup.judge import Setup
-from swapjudge.stats.sampling import stratified_order
 from swapjudge.store.lines import write_lines
 from swapjudge.store.stored import StoredRun
 
@@ -44,8 +42,8 @@ class GenerateJob(Job[GenerateSummary]):
     """Has a conversation with the model for each sample of each prompt."""
 
     kind = KIND
+    settings_type = GenerateSettings
     unit = "answer"
-    _session: Session
 
     def __init__(self, stored: StoredRun, conversations: Conversations) -> None:
         super().__init__(stored)
@@ -57,17 +55,15 @@ class GenerateJob(Job[GenerateSummary]):
         return [set_up_model(settings)]
 
     @classmethod
-    def from_input(
-        cls, session: Session, sources: Sequence[Source], settings: GenerateSettings
-    ) -> Self:
+    def from_input(cls, session: Session, settings: GenerateSettings) -> Self:
         stored, samples = session.stored, settings.samples
         _check_folder(stored)
         stored.manifest.format = 2  # release 0.1 would take it for a run of pairs
         stored.manifest.keep(_Asked(name=_name_of(stored, settings.name), samples=samples))
-        prompts = read_prompts(stored, sources, settings.column, session.progress.note)
+        prompts = read_prompts(stored, session.sources, settings.column, session.progress.note)
         _check_ids(prompts, samples)
         job = cls(stored, Conversations(stored, prompts, samples))
-        job.limit, job._session = settings.limit and settings.limit * samples, session
+        job.limit = settings.limit and settings.limit * samples
         return job
 
     @classmethod
@@ -80,7 +76,8 @@ class GenerateJob(Job[GenerateSummary]):
 
     def flows(self) -> Iterator[Flow]:
         samples, flow = self._conversations.samples, self._conversations.flow
-        return (flow(place * samples + n) for place in self._sequence for n in range(samples))
+        places = self.fair_order(self._conversations.prompts)
+        return (flow(place * samples + n) for place in places for n in range(samples))
 
     def keys(self, ask: Ask) -> list[bytes]:
         return self._conversations.keys(ask.row, ask.orders[0])[-1:]
@@ -88,11 +85,11 @@ class GenerateJob(Job[GenerateSummary]):
     def questions(self, ask: Ask) -> list[Question]:
         return [self._conversations.question(ask.row, ask.orders[0])]
 
-    def forecast(self) -> GenerateDryRun:
-        outlook = Outlook(self._conversations, self._session)
+    def forecast(self, session: Session, answers: JournalAnswers) -> GenerateDryRun:
+        outlook = Outlook(self._conversations, session, answers.repeats)
         whole = type(self)(self.stored, outlook)
         whole.limit = self.limit
-        return outlook.completed(estimate(self._session, whole, outlook.answers))
+        return outlook.completed(estimate(session, whole, outlook.answers))
 
     def ending(self, stop: Stop | None, ended: bytearray) -> Stop | None:
         """A run is not complete until its answers are written."""
@@ -126,19 +123,13 @@ class GenerateJob(Job[GenerateSummary]):
             summarize_answers,
             tally,
             run_info(self.stored, tally.problems),
-            ReportSettings.model_validate(self.stored.manifest.report),
+            self.report_settings,
             model=self.name,
             samples=self._conversations.samples,
             cap=totals.judge.max_tokens,
         )
         browser = browser_of_answers(self._conversations, tally.statuses)
         return Findings(summarize, tally.counts["written"] > 0, browser)
-
-    @cached_property
-    def _sequence(self) -> list[int]:
-        ids, strata = zip(*((p.id, p.stratum) for p in self._conversations.prompts), strict=True)
-        places: list[int] = stratified_order(ids, strata, self.stored.manifest.seed).tolist()
-        return places
 
 
 def _name_of(stored: StoredRun, given: str | None) -> str:

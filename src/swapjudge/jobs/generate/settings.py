@@ -1,14 +1,13 @@
 """The settings of `swapjudge generate`."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, ClassVar
 
-from pydantic import BaseModel, create_model, model_validator
+from pydantic import model_validator
 
 from swapjudge.fields import Assignments, Positive, Seconds, flag, setting
 from swapjudge.jobs.common.audit import AuditSettings
-from swapjudge.setup.settings import SendSettings
 
 MAX_SAMPLES = 1000
 SERVER = ("base_url", "header", "temperature", "param", "max_tokens", "price")
@@ -87,12 +86,3 @@ class GenerateSettings(AuditSettings):
                 advice = " Name the model with --model." * (name == "judge")
                 raise ValueError(f"{flag(name)} does not apply to this command.{advice}")
         return given
-
-
-def help_groups() -> Iterator[type[BaseModel]]:
-    """The model, the input, the sending and the report."""
-    model = ("model", "name", "system", "samples", *SERVER)
-    for names in (model, ("column", "limit"), SendSettings.model_fields, GenerateSettings.gates):
-        fields = {name: GenerateSettings.model_fields[name] for name in names}
-        typed: dict[str, Any] = {name: (field.annotation, field) for name, field in fields.items()}
-        yield create_model("Group", **typed)

@@ -1,6 +1,5 @@
 """`swapjudge probe`: minimal pairs, judged as those of any run."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, Self
@@ -8,7 +7,6 @@ from typing import Any, Self
 from pydantic import BaseModel
 
 from swapjudge.fields import Assignments, Names, Settings, setting
-from swapjudge.inputs.rows import Source
 from swapjudge.jobs.common.audit import AuditSettings
 from swapjudge.jobs.common.browse import listing_of
 from swapjudge.jobs.common.pair_input import tabulate
@@ -17,7 +15,6 @@ from swapjudge.jobs.common.pair_job import PairJob
 from swapjudge.jobs.probe.read import ProbeKind, read_probes
 from swapjudge.jobs.probe.summary import ProbeSummary, summarize_probe
 from swapjudge.report.html.browser import Filter, browser_of_rows
-from swapjudge.report.settings import ReportSettings
 from swapjudge.runner.job import Findings
 from swapjudge.runner.run_info import run_info
 from swapjudge.runner.session import Session
@@ -43,14 +40,13 @@ class ProbeJob(PairJob[ProbeSummary]):
     """Judges pairs that differ in one thing only, to see which things sway the judge."""
 
     kind = "probe"
+    settings_type = ProbeSettings
 
     @classmethod
-    def from_input(
-        cls, session: Session, sources: Sequence[Source], settings: ProbeSettings
-    ) -> Self:
+    def from_input(cls, session: Session, settings: ProbeSettings) -> Self:
         stored, note = session.stored, session.progress.note
         probes = read_probes(
-            sources,
+            session.sources,
             kinds=settings.kind,
             languages=settings.language,
             columns=settings.column,
@@ -65,8 +61,7 @@ class ProbeJob(PairJob[ProbeSummary]):
         manifest, evidence = self.stored.manifest, self.evidence
         kinds = [ProbeKind(**kind) for kind in manifest.state(_Kinds).kinds]
         info = run_info(self.stored, problems_of(self.pairs, evidence))
-        settings = ReportSettings.model_validate(manifest.report)
-        summarize = partial(summarize_probe, evidence, kinds, info, settings)
+        summarize = partial(summarize_probe, evidence, kinds, info, self.report_settings)
         listing = listing_of(self.pairs, evidence)
         names = {
             "model": Filter("Answer"),

@@ -1,7 +1,7 @@
 """`swapjudge rank`: rounds of pairs that the ratings so far make worth judging, up to a limit."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property, partial
 from statistics import median
@@ -12,7 +12,6 @@ import numpy as np
 from swapjudge.engine.contract import Stop
 from swapjudge.evidence import Ints
 from swapjudge.flows import Answers, Ask, Flow, Round
-from swapjudge.inputs.rows import Source
 from swapjudge.jobs.common.answer_faults import AnswerWarnings
 from swapjudge.jobs.common.browse import listing_of
 from swapjudge.jobs.common.pair_items import problems_of
@@ -26,8 +25,8 @@ from swapjudge.jobs.rank.report.summary import RankSummary
 from swapjudge.jobs.rank.schedule import Schedule
 from swapjudge.jobs.rank.settings import RankSettings, RankState
 from swapjudge.report.html.browser import browser_of_rows
-from swapjudge.report.settings import ReportSettings
 from swapjudge.report.text import names
+from swapjudge.runner.answers import JournalAnswers
 from swapjudge.runner.job import Findings, ResultLine
 from swapjudge.runner.progress import Progress
 from swapjudge.runner.run_info import run_info
@@ -45,28 +44,26 @@ class RankJob(PairJob[RankSummary]):
     """Rates many models without a baseline. Reaching the limit is its normal end."""
 
     kind = "rank"
+    settings_type = RankSettings
     waits_for_slow_calls = True  # a round is never chosen twice, so timing must not decide it
-    _session: Session
 
     def __init__(self, stored: StoredRun, table: PairTable) -> None:
         super().__init__(stored, table)
         self._state = stored.manifest.state(RankState)
         self._schedule: Schedule | None = None
         """Only while calls may be sent."""
-        self._is_saved = True
+        self._is_saved, self._in_batches = True, False
         self.max_calls = self._state.max_calls
 
     @classmethod
-    def from_input(
-        cls, session: Session, sources: Sequence[Source], settings: RankSettings
-    ) -> Self:
+    def from_input(cls, session: Session, settings: RankSettings) -> Self:
         stored, note = session.stored, session.progress.note
         manifest = stored.manifest
         earlier = manifest.state(RankState)
         max_calls = settings.max_calls or earlier.max_calls
         if not session.is_dry_run:
             check_limits(manifest, max_calls)
-        schedule = Schedule(stored, sources, settings, note)
+        schedule = Schedule(stored, session.sources, settings, note)
         schedule.carry_over(is_same_input=schedule.input_hash == earlier.input, note=note)
         if not len(schedule.pairs.table):
             schedule.add_round()
@@ -83,13 +80,13 @@ class RankJob(PairJob[RankSummary]):
         manifest.keep(state)
         manifest.format, manifest.order = 2, "random"
         job = cls(stored, schedule.pairs.table)
-        job._schedule, job._session = schedule, session
+        job._schedule, job._in_batches = schedule, settings.batch
         return job
 
     @classmethod
     def from_folder(cls, stored: StoredRun) -> Self:
         job = super().from_folder(stored)
-        job.pairs = sent_pairs(job.pairs)
+        job.pairs_by_judge[0] = sent_pairs(job.pairs)
         return job
 
     def save(self) -> None:
@@ -117,7 +114,7 @@ class RankJob(PairJob[RankSummary]):
         """No call goes out before its pair is on disk."""
         if not self._is_saved:
             self.save()
-        if self._session.settings.batch:
+        if self._in_batches:
             self.max_calls = batch_limit(self.stored, self._state.max_calls)
         progress.unit = "calls"
         self._count(progress)
@@ -139,7 +136,7 @@ class RankJob(PairJob[RankSummary]):
         is_limited = stop is not None and stop.status == "budget"
         if not self._is_saved and (is_limited or not stop):  # rounds that needed no call
             self.save()
-        self._schedule, self.pairs = None, sent_pairs(self.pairs)
+        self._schedule, self.pairs_by_judge[0] = None, sent_pairs(self.pairs)
         vars(self).pop("sequence", None)
         if is_limited and (budget is None or ledger.usd <= budget):
             is_counted_out = state.max_calls and ledger.replies + len(BOTH) > state.max_calls
@@ -164,8 +161,8 @@ class RankJob(PairJob[RankSummary]):
             return Stop("budget", f"{reason} Raise it, and the same command goes on.")
         return None
 
-    def forecast(self) -> RankDryRun:
-        return estimate_rank(self._session, self, self._state)
+    def forecast(self, session: Session, answers: JournalAnswers) -> RankDryRun:
+        return estimate_rank(session, self, self._state)
 
     def pair_results(self) -> PairResults:
         return super().pair_results()._replace(caution=_CHOSEN)
@@ -175,7 +172,6 @@ class RankJob(PairJob[RankSummary]):
         info = run_info(self.stored, problems_of(self.pairs, evidence))
         faults = manifest.state(AnswerWarnings).answer_warnings
         info = replace(info, warnings=[*info.warnings, *faults])
-        settings = ReportSettings.model_validate(manifest.report)
-        summarize = partial(summarize_rank, evidence, self._state, info, settings)
+        summarize = partial(summarize_rank, evidence, self._state, info, self.report_settings)
         browser = browser_of_rows(listing_of(self.pairs, evidence))
         return Findings(summarize, self.has_result, browser)

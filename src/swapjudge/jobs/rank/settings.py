@@ -31,7 +31,7 @@ class RankLimit(Settings):
 
 
 class RankSettings(RankLimit, RankInput, AuditSettings):
-    gates: ClassVar[tuple[str, ...]] = (*AuditSettings.gates, "min_consistency")
+    gates: ClassVar[tuple[str, ...]] = ("min_consistency", *AuditSettings.gates)
 
 
 class RankState(BaseModel):

@@ -1,14 +1,11 @@
 """`swapjudge screen`: find the best of many candidates for a small share of the calls."""
 
-from collections.abc import Sequence
 from math import ceil
 from typing import Self
 
-from swapjudge.calls import Question
 from swapjudge.engine.contract import Stop
 from swapjudge.errors import InputError, SettingsError
 from swapjudge.flows import Answers, Ask, Flow
-from swapjudge.inputs.rows import Source
 from swapjudge.jobs.common.pair_input import read_input
 from swapjudge.jobs.common.pair_items import PairItems
 from swapjudge.jobs.common.pair_job import PairJob, PairResults
@@ -40,6 +37,7 @@ class ScreenJob(PairJob[ScreenSummary]):
     """Judges candidates against one baseline in rounds, asking most about those that lead."""
 
     kind = "screen"
+    settings_type = ScreenSettings
     needs_costs = True
 
     def __init__(
@@ -49,6 +47,7 @@ class ScreenJob(PairJob[ScreenSummary]):
         self._plan = stored.manifest.state(ScreenPlan)
         self._grid = grid or CandidateGrid(table)
         self._judges = [PairItems(stored, table, n) for n in range(len(self._plan.call_usd))]
+        self.pairs_by_judge = dict(enumerate(self._judges))
         self._design = self._plan.design(self._grid, stored)
         # This refuses a limit that is too small, before anything is written.
         self._replay = ScreenReplay(self._grid, self._design, self._judges)
@@ -60,14 +59,12 @@ class ScreenJob(PairJob[ScreenSummary]):
         return set_up_judges(settings)
 
     @classmethod
-    def from_input(
-        cls, session: Session, sources: Sequence[Source], settings: ScreenSettings
-    ) -> Self:
+    def from_input(cls, session: Session, settings: ScreenSettings) -> Self:
         stored, note = session.stored, session.progress.note
         if settings.baseline is None:
             raise SettingsError("Name the model that all candidates face with --baseline.")
         earlier = stored.manifest.state(ScreenPlan) if stored.manifest.job else None
-        table = read_input(stored, sources, settings, note)
+        table = read_input(stored, session.sources, settings, note)
         setups = list(session.setups.values())
         if stored.ledger.judges[len(setups) - 1].prompt.needs_reference:
             for row in range(len(table)):
@@ -91,12 +88,6 @@ class ScreenJob(PairJob[ScreenSummary]):
     def _flow(self) -> Flow:
         self._replay = ScreenReplay(self._grid, self._design, self._judges)
         yield from self._replay.flow()
-
-    def keys(self, ask: Ask) -> list[bytes]:
-        return self._judges[ask.judge].keys(ask.row, ask.orders)
-
-    def questions(self, ask: Ask) -> list[Question]:
-        return self._judges[ask.judge].questions(ask.row, ask.orders)
 
     def result(self, ask: Ask) -> ResultLine | None:
         if ask.row not in self._replay.stages[ask.judge]:  # asked for before the flow began again
@@ -127,7 +118,7 @@ class ScreenJob(PairJob[ScreenSummary]):
         self.stored.manifest.keep(plan)
         return _ending(replay, stop and _with_remedy(stop, plan))
 
-    def forecast(self) -> ScreenDryRun:
+    def forecast(self, session: Session, answers: JournalAnswers) -> ScreenDryRun:
         return estimate_screen(self.stored, self._grid, self._design)
 
     def pair_results(self) -> PairResults:
