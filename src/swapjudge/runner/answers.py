@@ -33,7 +33,7 @@ class JournalAnswers:
         self._states = self._ledger.states
 
     def is_due(self, key: bytes) -> bool:
-        if self._states.has(key) and key not in self.repeats:
+        if key in self._states and key not in self.repeats:
             return False
         if self._take and self._take(key):
             self.repeats.discard(key)

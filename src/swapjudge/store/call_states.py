@@ -1,34 +1,53 @@
-"""What became of each call that has ended, packed so that a million take some 40 MB."""
+"""What became of each call that has ended."""
 
 import math
-from collections.abc import Iterable, Iterator
-
-import numpy as np
+from collections.abc import Iterator
 
 from swapjudge.calls import Failure, Verdict
-from swapjudge.evidence import Floats, Ints
 from swapjudge.store.digest_map import DigestMap
 
 CallState = Verdict | Failure
 
-_FIELDS = "Id"  # which of the distinct states, and the probability or NaN
+_MOST_UNPACKED = 200_000  # calls; a dict is three times as quick, but takes 100 to 250 bytes each
 
 
 class CallStates:
-    """Maps each ended call's key to its verdict or failure."""
+    """Maps each ended call's key to its verdict or failure. A large run's are packed."""
 
     def __init__(self) -> None:
-        self._calls = DigestMap(_FIELDS)
-        self._states: list[CallState] = []
-        self._codes: dict[CallState, int] = {}
-        self.has = self._calls.__contains__
-        """As `in`, in one step less: it runs several times for each call."""
+        self._calls: dict[bytes, CallState] | _PackedStates = {}
 
     def __bool__(self) -> bool:
-        return bool(self._states)
+        return bool(self._calls)
+
+    def __contains__(self, key: bytes) -> bool:
+        return key in self._calls
+
+    def get(self, key: bytes) -> CallState | None:
+        return self._calls.get(key)
 
     def items(self) -> Iterator[tuple[bytes, CallState | None]]:
         return ((key, self.get(key)) for key in self._calls)
+
+    def __setitem__(self, key: bytes, state: CallState) -> None:
+        calls = self._calls
+        calls[key] = state
+        if type(calls) is dict and len(calls) > _MOST_UNPACKED:
+            self._calls = _PackedStates(calls)
+
+
+class _PackedStates:
+    """As a dict of them, in some 40 MB for a million."""
+
+    def __init__(self, calls: dict[bytes, CallState]) -> None:
+        self._calls = DigestMap("Id")  # which of the distinct states, and the probability or NaN
+        self._states: list[CallState] = []
+        self._codes: dict[CallState, int] = {}
+        for key, state in calls.items():
+            self[key] = state
+
+    def __iter__(self) -> Iterator[bytes]:
+        return iter(self._calls)
 
     def __contains__(self, key: bytes) -> bool:
         return key in self._calls
@@ -41,12 +60,6 @@ class CallStates:
         if math.isnan(probability) or isinstance(state, Failure):
             return state
         return state._replace(probability=probability)
-
-    def of_many(self, keys: Iterable[bytes]) -> tuple[list[CallState | None], Ints, Floats]:
-        """The distinct states, and for each call the place of its own and its probability."""
-        due = len(self._states), math.nan
-        found = np.fromiter((self._calls.get(key) or due for key in keys), dtype="i4,f8")
-        return [*self._states, None], found["f0"], found["f1"]
 
     def __setitem__(self, key: bytes, state: CallState) -> None:
         probability = math.nan

@@ -3,9 +3,10 @@
 import struct
 import sys
 from array import array
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from hashlib import sha256
-from operator import attrgetter, itemgetter
+from itertools import islice
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeAlias
 
@@ -25,8 +26,8 @@ _ORDERS = {name: orders for orders, name in _ORDER_NAMES.items()}
 
 ABSENT = bytes(DIGEST_SIZE)
 _ABSENT_HEX = ABSENT.hex()
-_NAMES = ("id", "prompt_id", "model_a", "model_b", "stratum", "label")
-_names_of_pair, _names_in_line = attrgetter(*_NAMES), itemgetter(*_NAMES)
+_names_in_line = itemgetter("id", "prompt_id", "model_a", "model_b", "stratum", "label")
+_LINES_AT_ONCE = 100
 
 
 class Hashes(NamedTuple):
@@ -113,12 +114,21 @@ class PairTable:
         self, pair: Pair, texts: Texts, *, flagged: bool, shown: Mapping[str, str] | None = None
     ) -> None:
         if shown:
-            self._append_shown({column: texts.add(text) for column, text in shown.items()})
+            self._put_shown(len(self), {column: texts.add(text) for column, text in shown.items()})
         values = (pair.prompt, pair.answer_a, pair.answer_b, pair.reference, pair.extra or None)
         hashes = [ABSENT if value is None else texts.add(value) for value in values]
-        lengths = [-1 if answer is None else text_length(answer) for answer in values[1:3]]
-        identical = hashes[1] == hashes[2] != ABSENT
-        self._append(_names_of_pair(pair), b"".join(hashes), lengths, BOTH, identical, flagged)
+        self._hashes += b"".join(hashes)
+        for answer in pair.answer_a, pair.answer_b:
+            self.lengths.append(-1 if answer is None else text_length(answer))
+        self.prompt_ids.append(pair.prompt_id)
+        self.models_a.append(sys.intern(pair.model_a))
+        self.models_b.append(sys.intern(pair.model_b))
+        self.strata.append(pair.stratum and sys.intern(pair.stratum))
+        self.labels.append(pair.label)
+        self.orders.append(BOTH)
+        self.identical.append(hashes[1] == hashes[2] != ABSENT)
+        self.flagged.append(flagged)
+        self.ids.append(pair.id)
 
     def select(self, rows: Iterable[int]) -> Self:
         table = type(self)()
@@ -137,19 +147,21 @@ class PairTable:
             del held[rows * DIGEST_SIZE :]
 
     def copy_row(self, source: "PairTable", row: int) -> None:
-        self._append_line(source._line(row))
+        self._extend([source._line(row)])
 
     def write(self, path: Path) -> None:
         write_lines(path, map(self._line, range(len(self))))
 
     @classmethod
-    def read(cls, path: Path) -> Self:
+    def read(cls, path: Path, lines_at_once: int = _LINES_AT_ONCE) -> Self:
         table = cls()
         try:
             with path.open("rb", buffering=2**20) as file:
-                for line in map(orjson.loads, file):
-                    table._append_line(line)
+                while lines := list(map(orjson.loads, islice(file, lines_at_once))):
+                    table._extend(lines)
         except (FileNotFoundError, LookupError, TypeError, ValueError) as error:
+            if lines_at_once > 1:
+                return cls.read(path, 1)  # to name the line
             raise SettingsError(
                 f"{path}, line {len(table) + 1}, cannot be read ({error!r}). Running the original "
                 "command restores the file, and repeats no call."
@@ -176,47 +188,30 @@ class PairTable:
             line["shown"] = {column: name.hex() for column, name in shown if name != ABSENT}
         return line
 
-    def _append_line(self, line: dict[str, Any]) -> None:
-        texts = line["texts"]
-        hashes = bytes.fromhex("".join([texts.get(field, _ABSENT_HEX) for field in _FIELDS]))
-        orders = _ORDERS[line["orders"]]
-        if "shown" in line:
-            self._append_shown(
-                {key: bytes.fromhex(name) for key, name in dict(line["shown"]).items()}
-            )
-        self._append(
-            _names_in_line(line),
-            hashes,
-            line["lengths"],
-            orders,
-            line["identical"],
-            line["flagged"],
+    def _extend(self, lines: Sequence[dict[str, Any]]) -> None:
+        """A column at a time, which takes half as long as a row at a time."""
+        for row, line in enumerate(lines, len(self)):
+            if "shown" in line:
+                shown = dict(line["shown"]).items()
+                self._put_shown(row, {column: bytes.fromhex(name) for column, name in shown})
+        ids, prompt_ids, models_a, models_b, strata, labels = zip(
+            *map(_names_in_line, lines), strict=True
         )
+        names = [line["texts"].get(field, _ABSENT_HEX) for line in lines for field in _FIELDS]
+        self._hashes += bytes.fromhex("".join(names))
+        self.lengths.fromlist([length for line in lines for length in line["lengths"]])
+        self.prompt_ids += prompt_ids
+        self.models_a += map(sys.intern, models_a)
+        self.models_b += map(sys.intern, models_b)
+        self.strata += [stratum and sys.intern(stratum) for stratum in strata]
+        self.labels += labels
+        self.orders += [_ORDERS[line["orders"]] for line in lines]
+        self.identical.extend([line["identical"] for line in lines])
+        self.flagged.extend([line["flagged"] for line in lines])
+        self.ids += ids
 
-    def _append_shown(self, hashes: Mapping[str, bytes]) -> None:
-        """For the row that is appended next."""
+    def _put_shown(self, row: int, hashes: Mapping[str, bytes]) -> None:
+        """For a row past all that have any."""
         for column, name in hashes.items():
             held = self._shown.setdefault(column, bytearray())
-            held += bytes(len(self) * DIGEST_SIZE - len(held)) + name
-
-    def _append(
-        self,
-        names: tuple[Any, ...],
-        hashes: bytes,
-        lengths: list[int],
-        orders: Orders,
-        identical: bool,
-        flagged: bool,
-    ) -> None:
-        pair_id, prompt_id, model_a, model_b, stratum, label = names
-        self._hashes += hashes
-        self.lengths.fromlist(lengths)
-        self.prompt_ids.append(prompt_id)
-        self.models_a.append(sys.intern(model_a))
-        self.models_b.append(sys.intern(model_b))
-        self.strata.append(stratum and sys.intern(stratum))
-        self.labels.append(label)
-        self.orders.append(orders)
-        self.identical.append(identical)
-        self.flagged.append(flagged)
-        self.ids.append(pair_id)
+            held += bytes(row * DIGEST_SIZE - len(held)) + name

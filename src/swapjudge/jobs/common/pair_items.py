@@ -106,12 +106,10 @@ class PairItems:
         """`sequence` is the order of work, which tells the identical pairs that were reached."""
         table, calls = self.table, self.stored.ledger.states
         planned, keys = self._planned_calls()
-        states, codes, chances = calls.of_many(keys)
+        found = np.fromiter(map(_as_numbers, map(calls.get, keys)), dtype="i1,f8,?")
         passes = np.full(planned.shape, Pass.UNPLANNED, dtype=np.int8)
         probability, strong = np.full(planned.shape, np.nan), np.zeros_like(planned)
-        passes[planned] = np.array([pass_of(state) for state in states], dtype=np.int8)[codes]
-        strong[planned] = np.array([isinstance(s, Verdict) and s.strong for s in states])[codes]
-        probability[planned] = chances
+        passes[planned], probability[planned], strong[planned] = (found[f"f{n}"] for n in range(3))
         identical = np.array(table.identical, dtype=bool)
         if sequence is not None:
             passes[_unreached(identical, (passes == Pass.PENDING).any(axis=1), sequence)] = (
@@ -155,6 +153,15 @@ def pass_of(state: Verdict | Failure | None) -> Pass:
     if state.problem is not None:
         return Pass.UNUSABLE
     return Pass.TIE if state.tie else Pass.SECOND if state.option else Pass.FIRST
+
+
+@lru_cache(maxsize=256)
+def _as_numbers(state: Verdict | Failure | None) -> tuple[Pass, float, bool]:
+    """Its pass, its probability, and whether it says "much better"."""
+    if not isinstance(state, Verdict):
+        return pass_of(state), np.nan, False
+    probability = np.nan if state.probability is None else state.probability
+    return pass_of(state), probability, state.strong
 
 
 def _unreached(identical: Bools, pending: Bools, sequence: Ints) -> Ints:
