@@ -18,7 +18,7 @@ from swapjudge.inputs.gold import AmbiguousAnswer, ambiguity_of
 from swapjudge.inputs.identities import Identities
 from swapjudge.inputs.labels import LabelMap
 from swapjudge.inputs.layouts import NAMES, InputLayout
-from swapjudge.inputs.limits import TELLING_ROWS
+from swapjudge.inputs.limits import DESCRIBED_FILES, TELLING_ROWS
 from swapjudge.inputs.matchups import foretold, matchup_pairs
 from swapjudge.inputs.names import NameWatch
 from swapjudge.inputs.nested import steps_of
@@ -33,7 +33,6 @@ from swapjudge.inputs.texts import opening
 from swapjudge.inputs.values import as_name, composed
 from swapjudge.pairs import Pair
 
-_DESCRIBED_ALIKE = 12  # more such lines would push the other notes off the screen
 _BLANK = "both answers are empty. Each such row counts as a tie, so remove any that is no pair"
 _FIELDS: dict[InputLayout, Callable[[Columns], frozenset[str]]] = {
     InputLayout.PAIRS: pair_fields,
@@ -135,7 +134,7 @@ class _PairReader:
         """`all_meet`: every two models will make a pair on each prompt."""
         found = expand(sources, questions, self.problems)
         self.has_questions = questions is not None or any(map(may_hold_questions, found))
-        is_many = all_meet and len(found) > _DESCRIBED_ALIKE
+        is_many = all_meet and len(found) > DESCRIBED_FILES
         for number, named in enumerate(found, 1):
             yield from self.read(named)
             if is_many and number == len(self.buffer.answers) == 2:
@@ -180,7 +179,7 @@ class _PairReader:
                 self.omissions.not_generated[model] += short.lacking
 
     def finish(self) -> None:
-        if unlisted := sum(max(0, count - _DESCRIBED_ALIKE) for count in self._alike.values()):
+        if unlisted := sum(max(0, count - DESCRIBED_FILES) for count in self._alike.values()):
             self._note(f"and {unlisted:,} more with the same columns")
         self._identities.report(self.problems)
         first = self.first_source
@@ -221,7 +220,7 @@ class _PairReader:
         others = [key for key in others if key not in roots]
         kind = repr((layout, used, others))
         self._alike[kind] += 1
-        if self._alike[kind] <= _DESCRIBED_ALIKE:
+        if self._alike[kind] <= DESCRIBED_FILES:
             self._note(_description(named, layout, count, used, others))
 
     def _refuse(self, named: NamedSource, layout: InputLayout, head: list[Row]) -> None:

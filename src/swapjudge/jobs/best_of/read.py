@@ -11,6 +11,7 @@ from swapjudge.errors import InputError
 from swapjudge.fields import Assignments, Settings, setting
 from swapjudge.inputs.columns import field_names, with_other_columns
 from swapjudge.inputs.generated import is_cut_off, shortfall_of, whole_conversation, without_sample
+from swapjudge.inputs.limits import DESCRIBED_FILES
 from swapjudge.inputs.problems import Problems, RowError, printable, quoted
 from swapjudge.inputs.row import Row
 from swapjudge.inputs.rows import Source, path_of, read_rows
@@ -35,7 +36,6 @@ from swapjudge.store.stored import StoredRun
 from swapjudge.store.table import ABSENT
 
 _NO_ANSWERS = ("", "$ERROR$")  # the second is what FastChat and Arena-Hard store for a failed call
-_DESCRIBED_FILES = 12  # more such lines would push the other notes off the screen
 
 
 class SampleInput(Settings):
@@ -93,7 +93,7 @@ def read_prompts(
     reader = _Reader(stored, settings, note)
     found = expand(sources, None, reader.problems)
     for number, named in enumerate(found):
-        reader.read(named, has_others=len(found) > 1, describes=number < _DESCRIBED_FILES)
+        reader.read(named, has_others=len(found) > 1, describes=number < DESCRIBED_FILES)
     prompts = reader.finish()
     stored.manifest.keep(reader.faults)
     for line in _notes(prompts, reader.faults):

@@ -8,8 +8,10 @@ from swapjudge.cancelling import check_cancelled
 from swapjudge.errors import InputError
 from swapjudge.inputs.advice import columns_of
 from swapjudge.inputs.answer_rows import Entry, question_fields, question_of
+from swapjudge.inputs.columns import field_names
 from swapjudge.inputs.generated import former_stratum_columns, without_sample
 from swapjudge.inputs.layouts import NAMES
+from swapjudge.inputs.limits import DESCRIBED_FILES
 from swapjudge.inputs.problems import Place, Problems, RowError, listed, printable, quoted
 from swapjudge.inputs.row import Row
 from swapjudge.inputs.rows import Source, path_of, read_rows
@@ -27,7 +29,6 @@ from swapjudge.store.texts import Texts
 _ASKING = ("prompt", "input", "messages", "turns", "text")
 INSTRUCTING = ("system", "developer")
 _ROLES = (*INSTRUCTING, "user", "assistant")
-_DESCRIBED_FILES = 12  # more such lines would push the other notes off the screen
 
 
 def read_prompts(
@@ -43,7 +44,7 @@ def read_prompts(
     if any(named.in_folder and may_hold_questions(named) for named in found):
         found = [named for named in found if not named.in_folder or may_hold_questions(named)]
     for number, named in enumerate(found):
-        reader.read(named, describes=number < _DESCRIBED_FILES)
+        reader.read(named, describes=number < DESCRIBED_FILES)
     stored.manifest.keep(StratumColumns(stratum_columns=sorted(reader.stratum_columns)))
     return reader.finish()
 
@@ -163,7 +164,7 @@ def with_system(system: str, messages: list[Message]) -> list[Message]:
 
 def _description(source: str, row: Row) -> str:
     fields = question_fields(row.columns) | {"system"}
-    used = [f if key == f else f"{f}={key}" for f, key in row.columns.key_of.items() if f in fields]
+    used = field_names(row.columns.keys_of(fields))
     line = f"{source}: columns {', '.join(used)}"
     if others := row.columns.others(fields):
         line += f"; kept, but not sent to the model: {listed(others)}"
