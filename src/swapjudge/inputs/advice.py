@@ -3,7 +3,8 @@
 import re
 from collections.abc import Mapping
 
-from swapjudge.inputs.columns import FieldNames, fold
+from swapjudge.inputs.columns import fold
+from swapjudge.inputs.layouts import NAMES
 from swapjudge.inputs.nested import leaves
 from swapjudge.inputs.problems import column_flags, listed
 from swapjudge.inputs.row import Row
@@ -20,21 +21,23 @@ def columns_of(row: Row) -> str:
     return listed(top_first, _SHOWN_COLUMNS)
 
 
-def missing_columns(row: Row, chosen: Mapping[str, str]) -> str:
-    """A sentence on the columns that the user named and the row lacks, if there are any."""
+def none_found(what: str, row: Row, chosen: Mapping[str, str]) -> str:
+    """Names the columns that the row has, and any that the user named and it lacks."""
+    cause = f"no {what} were found in the columns {columns_of(row)}."
     missing = [column for field, column in chosen.items() if column and not row.has(field)]
-    return f" --column names {listed(missing)}, which it lacks." if missing else ""
+    return f"{cause} --column names {listed(missing)}, which it lacks." if missing else cause
 
 
-def no_answers(row: Row, names: FieldNames, chosen: Mapping[str, str], *, has_prompts: bool) -> str:
+def no_answers(row: Row, chosen: Mapping[str, str]) -> str:
     cause = (
-        f"no answers were found in the columns {columns_of(row)}.{missing_columns(row, chosen)} "
+        f"{none_found('answers', row, chosen)} "
         "A pair needs prompt, answer_a and answer_b, and an answer file needs prompt and answer. "
     )
-    if guess := _nested_fields(row, names):
+    if guess := _nested_fields(row):
         return f"{cause}Name yours, as in {column_flags(guess)}"
     advice = "Name yours, as in `--column answer_a=YOURS --column answer_b=YOURS`"
     advice += " or `--column answer=YOURS`"
+    has_prompts = any(map(row.has, ("prompt", "input", "turns", "text")))
     return cause + advice + (". A file of prompts goes with --questions" if has_prompts else "")
 
 
@@ -49,12 +52,12 @@ def past_judgments(row: Row) -> str:
     )
 
 
-def _nested_fields(row: Row, names: FieldNames) -> dict[str, str]:
+def _nested_fields(row: Row) -> dict[str, str]:
     """Paths that end in a usual name, if they make a pair or an answer."""
     texts = [path for path, value in leaves(row.cells) if isinstance(value, str) and "." in path]
 
     def ending_in(*fields: str) -> list[str]:
-        usual = {fold(name) for field in fields for name in (field, *names[field])}
+        usual = {fold(name) for field in fields for name in (field, *NAMES[field])}
         words = ((path, fold(_ITEM.sub("", path).rpartition(".")[2])) for path in texts)
         return [path for path, word in words if {word, word.removesuffix("s")} & usual]
 

@@ -228,8 +228,7 @@ class _PairReader:
         if layout is InputLayout.JUDGMENTS:
             cause, skipped = advice.past_judgments(row), "it holds judgments"
         else:
-            has_prompts = any(map(row.has, ("prompt", "input", "turns", "text")))
-            cause = advice.no_answers(row, NAMES, self._columns, has_prompts=has_prompts)
+            cause = advice.no_answers(row, self._columns)
             skipped = f"no answers were found in its columns {listed(row.columns.keys, 6)}"
         if named.in_folder and (layout is InputLayout.JUDGMENTS or is_beside_the_data(named, head)):
             self._note(printable(f"{named.name}: skipped, since {skipped}"))

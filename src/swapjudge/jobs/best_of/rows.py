@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from swapjudge.inputs.advice import columns_of, missing_columns
+from swapjudge.inputs.advice import none_found
 from swapjudge.inputs.cells import PRINTED
 from swapjudge.inputs.columns import Columns, FieldNames, fold
 from swapjudge.inputs.layouts import ANSWER_NAMES, PAIR_NAMES
@@ -74,9 +74,8 @@ def holder_of(row: Row) -> Holder:
     found = _holder(row.columns, chosen.get("answers"), chosen.get("answer"))
     if found is None:
         raise NoAnswersError(
-            f"no answers were found in the columns {columns_of(row)}.{missing_columns(row, chosen)}"
-            " Name a list of them with `--column answers=YOURS`, or for a row for each sample pass "
-            "`--column answer=YOURS`"
+            f"{none_found('answers', row, chosen)} Name a list of them with "
+            "`--column answers=YOURS`, or for a row for each sample pass `--column answer=YOURS`"
         )
     return found
 

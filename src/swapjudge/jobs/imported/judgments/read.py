@@ -6,7 +6,7 @@ from itertools import chain, islice
 from typing import IO, Any
 
 from swapjudge.errors import InputError
-from swapjudge.inputs.advice import columns_of, missing_columns
+from swapjudge.inputs.advice import none_found
 from swapjudge.inputs.columns import field_names
 from swapjudge.inputs.labels import LabelMap, are_numbered
 from swapjudge.inputs.limits import TELLING_ROWS
@@ -175,10 +175,9 @@ class Judgments:
         elif layout is None:
             self._problems.add(
                 head[0].place,
-                f"no judgments were found in the columns {columns_of(head[0])}."
-                f"{missing_columns(head[0], self._columns)} A row needs reply_ab and reply_ba, or "
-                "else two models or answers with a reply or a winner. Name yours, as in "
-                "`--column reply_ab=YOURS --column reply_ba=YOURS` or `--column winner=YOURS`",
+                f"{none_found('judgments', head[0], self._columns)} A row needs reply_ab and "
+                "reply_ba, or else two models or answers with a reply or a winner. Name yours, as "
+                "in `--column reply_ab=YOURS --column reply_ba=YOURS` or `--column winner=YOURS`",
             )
         elif self._first_source is None:
             self._first_source, self.buffer = named.name, JudgmentBuffer(self._spool, layout)
