@@ -31,6 +31,13 @@ class Entry:
     tool_turns: int = 0
     """How many messages of a whole conversation lie between its prompt and the assistant's."""
 
+    @property
+    def turn_references(self) -> list[Text]:
+        """Several right answers to one question are joined, so that no turn has more than one."""
+        if len(self.prompts) == 1 < len(self.references):
+            return ["\n\n".join(text for text in self.references if isinstance(text, str))]
+        return self.references
+
 
 @lru_cache(maxsize=64)
 def question_fields(columns: Columns) -> frozenset[str]:

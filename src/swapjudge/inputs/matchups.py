@@ -143,10 +143,8 @@ def pairs_of(
     question: Entry, answers: dict[str, Entry], matchups: Sequence[tuple[str, str]]
 ) -> Iterator[Pair]:
     """Turn by turn."""
-    prompts, references = question.prompts, question.references
+    prompts, references = question.prompts, question.turn_references
     prompt_id = question.prompt_id or content_id(prompts[0])
-    if len(prompts) == 1 < len(references):  # several right answers to one question
-        references = ["\n\n".join(text for text in references if isinstance(text, str))]
     for turn, pair_id in enumerate(turn_ids(question)):
         texts = {model: _up_to(turn, prompts, entry.replies) for model, entry in answers.items()}
         has_reference = turn < len(references) and references[turn]

@@ -38,11 +38,9 @@ _NUMBERED = re.compile(r"(?:answer|response|output|completion|generation|sample)
 
 def kept_columns(question: Entry) -> dict[str, Any]:
     """A column that a reader would take for the model's name or answer becomes input_NAME."""
-    references, kept = question.references, dict[str, Any]()
+    references, kept = question.turn_references, dict[str, Any]()
     if question.prompt_id:
         kept["prompt_id"] = question.prompt_id
-    if len(question.prompts) == 1 < len(references):  # several right answers to one question
-        references = ["\n\n".join(text for text in references if isinstance(text, str))]
     if any(references):
         kept["reference"] = references if len(references) > 1 else references[0]
     for name, value in question.extra.items():
