@@ -36,9 +36,8 @@ class Gathered(NamedTuple):
 LEFT_OUT = Gathered(ABSENT, ABSENT, ABSENT, 0)
 
 
-@dataclass(slots=True)
-class _Part:
-    """The rows of one task that have one id."""
+class Part(NamedTuple):
+    """What holds for the rows of one task that have one id."""
 
     stratum: str | None
     extra: bytes
@@ -47,7 +46,7 @@ class _Part:
 
 @dataclass(slots=True)
 class _Group:
-    parts: dict[str | None, _Part] = field(default_factory=dict)
+    parts: dict[str | None, Part] = field(default_factory=dict)
     ids: list[str | None] = field(default_factory=list)
     """One for each sample."""
     samples: bytearray = field(default_factory=bytearray)
@@ -69,25 +68,17 @@ class Gatherer:
     def shared_id(self) -> str | None:
         return next((name for name, group in self._task_of.items() if group is None), None)
 
-    def add(
-        self,
-        task: Task,
-        name: str | None,
-        sample: Gathered | None,
-        *,
-        stratum: str | None,
-        extra: bytes,
-        is_chat: bool,
-    ) -> None:
+    def add(self, task: Task, name: str | None, part: Part, sample: Gathered | None) -> None:
         """Without a `sample`, the prompt counts as one that has none."""
         group = self._groups.get(task) or self._groups.setdefault(task, _Group())
         name = name and sys.intern(name)
         if name not in group.parts:
-            group.parts[name] = _Part(stratum and sys.intern(stratum), extra, is_chat)
+            group.parts[name] = part
             if name and self._task_of.setdefault(name, group) is not group:
                 self._task_of[name] = None
-        elif stratum != (part := group.parts[name]).stratum:
-            part.stratum = _first_by_name([part.stratum, stratum])
+        elif part.stratum != (known := group.parts[name]).stratum:
+            stratum = _first_by_name([known.stratum, part.stratum])
+            group.parts[name] = known._replace(stratum=stratum)
         if sample:
             group.ids.append(name)
             group.samples += _GATHERED.pack(*sample)
@@ -113,7 +104,7 @@ class Gatherer:
 
 
 def _stored(
-    name: str, task: Task, parts: list[_Part], samples: list[Gathered], seed: int
+    name: str, task: Task, parts: list[Part], samples: list[Gathered], seed: int
 ) -> StoredPrompt:
     """The texts and the seed decide the bracket, so that the order of the rows changes no call."""
     taking_part = [(s, number) for number, s in enumerate(samples, 1) if s.text != ABSENT]

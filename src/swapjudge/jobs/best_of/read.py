@@ -1,5 +1,6 @@
 """Users' sources to stored prompts, each with the answers that take part."""
 
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -18,7 +19,7 @@ from swapjudge.inputs.rows import Source, path_of, read_rows
 from swapjudge.inputs.sources import NamedSource, expand
 from swapjudge.inputs.texts import as_answer, simplest
 from swapjudge.inputs.values import as_id, as_name
-from swapjudge.jobs.best_of.gather import LEFT_OUT, Gathered, Gatherer, Task
+from swapjudge.jobs.best_of.gather import LEFT_OUT, Gathered, Gatherer, Part, Task
 from swapjudge.jobs.best_of.rows import (
     LIST_FORM,
     NAMES,
@@ -173,20 +174,18 @@ class _Reader:
             raise RowError("has no reference, and the prompt needs one")
         shown = self._columns.of(name or str(row.place), extra, reference=bool(reference))
         beside = [self._hash(shown.get(column)) for column in self._columns.names]
-        details: dict[str, Any] = {
-            "stratum": row.get("stratum", as_name),
-            "extra": self._hash(extra) if found.is_list else ABSENT,
-            "is_chat": found.is_chat,
-        }
+        stratum = row.get("stratum", as_name)
+        extra_hash = self._hash(extra) if found.is_list else ABSENT
+        part = Part(stratum and sys.intern(stratum), extra_hash, found.is_chat)
         task = Task(self._hash(found.prompt), self._hash(reference), tuple(beside))
         if not found.samples:
-            self._gatherer.add(task, name, None, **details)
+            self._gatherer.add(task, name, part, None)
         for asked, answer, model in found.samples:
             about: dict[str, Any] = {"model": model}
             if not found.is_list:
                 about = {"model": model or file_model, "id": own_id, "columns": extra}
             own_task = task if asked is found.prompt else task._replace(prompt=texts.add(asked))
-            self._gatherer.add(own_task, name, self._sample(answer, about), **details)
+            self._gatherer.add(own_task, name, part, self._sample(answer, about))
 
     def _sample(self, answer: Text, about: dict[str, Any]) -> Gathered:
         bare = _each_reply(answer, without_thinking)
