@@ -45,10 +45,11 @@ def matches(
     advice = _advice(len(shared), can_ignore_ids)
     omissions.prompts, omissions.skipped_prompts = len(found), len(found) - len(shared)
     for model in sorted(buffer.answers) if len(shared) < len(found) else ():
-        if gap := _gap(model, found, by_id):
+        if missing := [match for match in found if model not in match.answers]:
+            gap = _gap(missing, by_id)
             if skip_unmatched and shared:
                 note(printable(f"model {quoted(model)} {gap}; left out for all models"))
-                omissions.unanswered[model] = sum(model not in match.answers for match in found)
+                omissions.unanswered[model] = len(missing)
             else:
                 problems.add(f"model {quoted(model)}", f"{gap}. {advice}")
     problems.check()
@@ -150,10 +151,7 @@ def _by_key(
     return keyed
 
 
-def _gap(model: str, found: Iterable[Match], by_id: bool) -> str | None:
-    missing = [match for match in found if model not in match.answers]
-    if not missing:
-        return None
+def _gap(missing: list[Match], by_id: bool) -> str:
     if by_id:
         return f"has no answer for id {listed([match.id for match in missing], 20)}"
     places = "; ".join(str(match.question.place) for match in missing[:5])
