@@ -6,7 +6,7 @@ from typing import IO, NamedTuple
 import orjson
 
 from swapjudge.inputs.answer_rows import Entry
-from swapjudge.inputs.problems import Place
+from swapjudge.inputs.problems import Place, printable, quoted
 from swapjudge.pairs import content_id
 
 
@@ -21,6 +21,18 @@ class AnswerRef(NamedTuple):
     offset: int
 
 
+class AmbiguousAnswer(NamedTuple):
+    """An answer file with two columns that could each hold the model's answer."""
+
+    place: Place
+    taken: str
+    other: str
+
+    def __str__(self) -> str:
+        both = f"{quoted(self.taken)} and {quoted(self.other)}"
+        return printable(f"{self.place}: {both} could each be the model's answer")
+
+
 class AnswerBuffer:
     """Keeps the rows of answer files in a temporary file, and a reference to each in memory."""
 
@@ -28,6 +40,8 @@ class AnswerBuffer:
         self.answers: dict[str, list[AnswerRef]] = {}
         self.questions: list[AnswerRef] = []
         self.references: list[AnswerRef] = []
+        self.ambiguities: dict[str, AmbiguousAnswer] = {}
+        """By model, as the answers are."""
         self._file = file
         self._size = 0
 

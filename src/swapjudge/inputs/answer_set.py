@@ -1,6 +1,6 @@
 """Many models' answers to the same prompts, from which any pair can be made when it is needed."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from swapjudge.cancelling import check_cancelled
 from swapjudge.inputs.answer_buffer import AnswerBuffer
-from swapjudge.inputs.gold import AmbiguousAnswer, settle
+from swapjudge.inputs.gold import settle
 from swapjudge.inputs.matching import partial_matches
 from swapjudge.inputs.matchups import (
     check_models,
@@ -42,17 +42,13 @@ class AnswerSet:
     """Keeps only offsets in memory. A model may lack some of the prompts."""
 
     def __init__(
-        self,
-        buffer: AnswerBuffer,
-        ambiguities: Mapping[str, AmbiguousAnswer],
-        omissions: Omissions,
-        note: Callable[[str], None],
+        self, buffer: AnswerBuffer, omissions: Omissions, note: Callable[[str], None]
     ) -> None:
         check_models(buffer, None, takes_pairs=False)
         problems = Problems()
         found = partial_matches(buffer, problems, note)
-        if ambiguities:
-            note(settle(ambiguities, buffer, found))
+        if buffer.ambiguities:
+            note(settle(buffer, found))
         self.omissions = omissions
         self.models = sorted(buffer.answers)
         self.items: list[Item] = []

@@ -1,14 +1,13 @@
 """Keeps a column of right answers from being judged in place of the models' own."""
 
 import re
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
 from swapjudge.errors import InputError
-from swapjudge.inputs.answer_buffer import AnswerBuffer
+from swapjudge.inputs.answer_buffer import AmbiguousAnswer, AnswerBuffer
 from swapjudge.inputs.columns import fold
 from swapjudge.inputs.matching import Match
-from swapjudge.inputs.problems import Place, column_flags, printable, quoted
+from swapjudge.inputs.problems import column_flags, printable, quoted
 from swapjudge.inputs.row import Row
 from swapjudge.inputs.values import native
 
@@ -17,18 +16,6 @@ _OUTPUT = re.compile(
     r"(?:answer|response|resp|output|completion|prediction|pred|generation)s?(?:text)?"
     r"|(?:generated|predicted|decoded)(?:text)?|hypothesis|reply"
 )
-
-
-class AmbiguousAnswer(NamedTuple):
-    """An answer file with two columns that could each hold the model's answer."""
-
-    place: Place
-    taken: str
-    other: str
-
-    def __str__(self) -> str:
-        both = f"{quoted(self.taken)} and {quoted(self.other)}"
-        return printable(f"{self.place}: {both} could each be the model's answer")
 
 
 def may_be_output(column: object) -> bool:
@@ -46,13 +33,12 @@ def ambiguity_of(row: Row) -> AmbiguousAnswer | None:
     return None
 
 
-def settle(
-    ambiguities: Mapping[str, AmbiguousAnswer], buffer: AnswerBuffer, found: Sequence[Match]
-) -> str:
+def settle(buffer: AnswerBuffer, found: Sequence[Match]) -> str:
     """Raises `InputError` unless the column that was taken looks like the models' own.
 
-    `ambiguities` are by model. Returns a note.
+    Returns a note.
     """
+    ambiguities = buffer.ambiguities
     first = next(iter(ambiguities.values()))
     taken, other = quoted(first.taken), quoted(first.other)
     is_everywhere = {a.other for a in ambiguities.values()} == {first.other}

@@ -1,6 +1,6 @@
 """Matched answers to pairs: every model against the baseline, or every two."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from itertools import combinations
 from math import comb
 from typing import Any
@@ -8,7 +8,7 @@ from typing import Any
 from swapjudge.errors import InputError
 from swapjudge.inputs.answer_buffer import AnswerBuffer
 from swapjudge.inputs.answer_rows import Entry
-from swapjudge.inputs.gold import AmbiguousAnswer, settle
+from swapjudge.inputs.gold import settle
 from swapjudge.inputs.limits import MAX_ALL_AGAINST_ALL
 from swapjudge.inputs.matching import Match, matches
 from swapjudge.inputs.omissions import Omissions
@@ -20,7 +20,6 @@ from swapjudge.pairs import Pair, Text, content_id
 def matchup_pairs(
     buffer: AnswerBuffer,
     baseline: str | None,
-    ambiguities: Mapping[str, AmbiguousAnswer],
     omissions: Omissions,
     *,
     skip_unmatched: bool,
@@ -32,8 +31,8 @@ def matchup_pairs(
     found = matches(buffer, problems, omissions, skip_unmatched=skip_unmatched, note=note)
     if baseline is None and len(models) > 2:
         note(_all_against_all(len(models), sum(match.question.turns for match in found)))
-    if ambiguities:
-        note(settle(ambiguities, buffer, found))
+    if buffer.ambiguities:
+        note(settle(buffer, found))
     if baseline is None:  # A is the model whose name sorts first
         matchups = list(combinations(models, 2))
     else:

@@ -8,13 +8,13 @@ from typing import IO, Any
 
 from swapjudge.errors import InputError
 from swapjudge.inputs import advice
-from swapjudge.inputs.answer_buffer import AnswerBuffer
+from swapjudge.inputs.answer_buffer import AmbiguousAnswer, AnswerBuffer
 from swapjudge.inputs.answer_rows import answer_fields, answer_of, question_fields, question_of
 from swapjudge.inputs.answer_set import AnswerSet
 from swapjudge.inputs.columns import Columns, field_names, with_other_columns
 from swapjudge.inputs.file_layout import file_layout, is_beside_the_data
 from swapjudge.inputs.generated import former_stratum_columns, shortfall_of
-from swapjudge.inputs.gold import AmbiguousAnswer, ambiguity_of
+from swapjudge.inputs.gold import ambiguity_of
 from swapjudge.inputs.identities import Identities
 from swapjudge.inputs.labels import LabelMap
 from swapjudge.inputs.layouts import NAMES, InputLayout
@@ -71,12 +71,7 @@ def read_pairs(
             if baseline is None:
                 sides_by_name()
             yield from matchup_pairs(
-                reader.buffer,
-                baseline,
-                reader.ambiguities,
-                reader.omissions,
-                skip_unmatched=skip_unmatched,
-                note=note,
+                reader.buffer, baseline, reader.omissions, skip_unmatched=skip_unmatched, note=note
             )
 
 
@@ -96,7 +91,7 @@ def read_answer_set(
             + "and this command makes its own pairs. Give an answer file for each model, or one "
             "with a model column. `swapjudge run` judges given pairs, and rates their models too."
         )
-    return AnswerSet(reader.buffer, reader.ambiguities, reader.omissions, note)
+    return AnswerSet(reader.buffer, reader.omissions, note)
 
 
 class _PairReader:
@@ -114,7 +109,6 @@ class _PairReader:
         self.problems = Problems()
         self.has_questions = False
         self.omissions = Omissions()
-        self.ambiguities: dict[str, AmbiguousAnswer] = {}
         self._baseline = baseline
         self._columns = columns
         self._labels = labels
@@ -295,7 +289,7 @@ class _PairReader:
                 model = row.need("model", as_name) or stem if row.has("model") else stem
                 buffer.answers.setdefault(model, []).append(ref)
                 if ambiguity:
-                    self.ambiguities.setdefault(model, ambiguity)
+                    buffer.ambiguities.setdefault(model, ambiguity)
             except RowError as error:
                 self.problems.add(row.place, error)
         return model
