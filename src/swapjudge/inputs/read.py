@@ -8,17 +8,17 @@ from typing import IO, Any
 
 from swapjudge.errors import InputError
 from swapjudge.inputs import advice
-from swapjudge.inputs.answer_buffer import AnswerBuffer
+from swapjudge.inputs.answer_buffer import AmbiguousAnswer, AnswerBuffer
 from swapjudge.inputs.answer_rows import answer_fields, answer_of, question_fields, question_of
 from swapjudge.inputs.answer_set import AnswerSet
 from swapjudge.inputs.columns import Columns, field_names, with_other_columns
 from swapjudge.inputs.file_layout import file_layout, is_beside_the_data
 from swapjudge.inputs.generated import former_stratum_columns, shortfall_of
-from swapjudge.inputs.gold import AmbiguousAnswer, ambiguity_of
+from swapjudge.inputs.gold import ambiguity_of
 from swapjudge.inputs.identities import Identities
 from swapjudge.inputs.labels import LabelMap
 from swapjudge.inputs.layouts import NAMES, InputLayout
-from swapjudge.inputs.limits import TELLING_ROWS
+from swapjudge.inputs.limits import DESCRIBED_FILES, TELLING_ROWS
 from swapjudge.inputs.matchups import foretold, matchup_pairs
 from swapjudge.inputs.names import NameWatch
 from swapjudge.inputs.nested import steps_of
@@ -33,7 +33,6 @@ from swapjudge.inputs.texts import opening
 from swapjudge.inputs.values import as_name, composed
 from swapjudge.pairs import Pair
 
-_DESCRIBED_ALIKE = 12  # more such lines would push the other notes off the screen
 _BLANK = "both answers are empty. Each such row counts as a tie, so remove any that is no pair"
 _FIELDS: dict[InputLayout, Callable[[Columns], frozenset[str]]] = {
     InputLayout.PAIRS: pair_fields,
@@ -72,12 +71,7 @@ def read_pairs(
             if baseline is None:
                 sides_by_name()
             yield from matchup_pairs(
-                reader.buffer,
-                baseline,
-                reader.ambiguities,
-                reader.omissions,
-                skip_unmatched=skip_unmatched,
-                note=note,
+                reader.buffer, baseline, reader.omissions, skip_unmatched=skip_unmatched, note=note
             )
 
 
@@ -97,7 +91,7 @@ def read_answer_set(
             + "and this command makes its own pairs. Give an answer file for each model, or one "
             "with a model column. `swapjudge run` judges given pairs, and rates their models too."
         )
-    return AnswerSet(reader.buffer, reader.ambiguities, reader.omissions, note)
+    return AnswerSet(reader.buffer, reader.omissions, note)
 
 
 class _PairReader:
@@ -115,7 +109,6 @@ class _PairReader:
         self.problems = Problems()
         self.has_questions = False
         self.omissions = Omissions()
-        self.ambiguities: dict[str, AmbiguousAnswer] = {}
         self._baseline = baseline
         self._columns = columns
         self._labels = labels
@@ -135,7 +128,7 @@ class _PairReader:
         """`all_meet`: every two models will make a pair on each prompt."""
         found = expand(sources, questions, self.problems)
         self.has_questions = questions is not None or any(map(may_hold_questions, found))
-        is_many = all_meet and len(found) > _DESCRIBED_ALIKE
+        is_many = all_meet and len(found) > DESCRIBED_FILES
         for number, named in enumerate(found, 1):
             yield from self.read(named)
             if is_many and number == len(self.buffer.answers) == 2:
@@ -180,7 +173,7 @@ class _PairReader:
                 self.omissions.not_generated[model] += short.lacking
 
     def finish(self) -> None:
-        if unlisted := sum(max(0, count - _DESCRIBED_ALIKE) for count in self._alike.values()):
+        if unlisted := sum(max(0, count - DESCRIBED_FILES) for count in self._alike.values()):
             self._note(f"and {unlisted:,} more with the same columns")
         self._identities.report(self.problems)
         first = self.first_source
@@ -221,7 +214,7 @@ class _PairReader:
         others = [key for key in others if key not in roots]
         kind = repr((layout, used, others))
         self._alike[kind] += 1
-        if self._alike[kind] <= _DESCRIBED_ALIKE:
+        if self._alike[kind] <= DESCRIBED_FILES:
             self._note(_description(named, layout, count, used, others))
 
     def _refuse(self, named: NamedSource, layout: InputLayout, head: list[Row]) -> None:
@@ -229,8 +222,7 @@ class _PairReader:
         if layout is InputLayout.JUDGMENTS:
             cause, skipped = advice.past_judgments(row), "it holds judgments"
         else:
-            has_prompts = any(map(row.has, ("prompt", "input", "turns", "text")))
-            cause = advice.no_answers(row, NAMES, self._columns, has_prompts=has_prompts)
+            cause = advice.no_answers(row, self._columns)
             skipped = f"no answers were found in its columns {listed(row.columns.keys, 6)}"
         if named.in_folder and (layout is InputLayout.JUDGMENTS or is_beside_the_data(named, head)):
             self._note(printable(f"{named.name}: skipped, since {skipped}"))
@@ -297,7 +289,7 @@ class _PairReader:
                 model = row.need("model", as_name) or stem if row.has("model") else stem
                 buffer.answers.setdefault(model, []).append(ref)
                 if ambiguity:
-                    self.ambiguities.setdefault(model, ambiguity)
+                    buffer.ambiguities.setdefault(model, ambiguity)
             except RowError as error:
                 self.problems.add(row.place, error)
         return model
