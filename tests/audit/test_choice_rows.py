@@ -57,3 +57,14 @@ def test_a_bad_row_is_named(tmp_path, change, cause):
     file = write_rows(tmp_path / "rows.jsonl", [ROW, ROW | {"id": 2} | change])
     with pytest.raises(InputError, match=f"rows.jsonl, line 2: .*{cause}"):
         read(file)
+
+
+def test_a_list_of_something_else_in_a_folder_is_skipped(tmp_path):
+    write_rows(tmp_path / "rows.jsonl", [ROW])
+    (tmp_path / "teams.json").write_text('["red", "green"]')
+    notes = []
+    assert len(list(read_choices([tmp_path], note=notes.append))) == 1
+    assert any("teams.json: skipped" in note for note in notes)
+    (tmp_path / "rows.jsonl").unlink()
+    with pytest.raises(InputError, match="no rows with options"):
+        read(tmp_path)

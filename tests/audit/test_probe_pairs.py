@@ -77,3 +77,9 @@ def test_a_bad_row_is_named(tmp_path, change, cause):
     file = write_rows(tmp_path / "own.jsonl", [ROW, ROW | {"prompt": "Hello"} | change])
     with pytest.raises(InputError, match=f"own.jsonl, line 2: .*{cause}"):
         read(file)
+
+
+def test_a_list_of_something_else_in_a_folder_is_skipped(tmp_path):
+    own = write_rows(tmp_path / "own.jsonl", [ROW])
+    (tmp_path / "tags.json").write_text('["tone", "emoji"]')
+    assert read(tmp_path, kinds=["emoji"]) == read(own, kinds=["emoji"]) != {}

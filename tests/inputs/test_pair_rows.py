@@ -13,7 +13,7 @@ from swapjudge.inputs.layouts import NAMES, PAIR_NAMES
 from swapjudge.inputs.pair_rows import as_written
 from swapjudge.inputs.problems import Problems
 from swapjudge.inputs.read import read_pairs
-from swapjudge.inputs.rows import read_rows
+from swapjudge.inputs.rows import NamedSource, read_rows
 from swapjudge.pairs import Pair, content_id
 
 
@@ -196,7 +196,8 @@ def test_no_rows_or_no_table_is_an_error(refusal):
 
 def test_other_readers_may_do_without_texts():
     rows = [{"id": 1, "Reply AB": "[[A]]", "kept": 2}]
-    (one,) = read_rows(rows, {**PAIR_NAMES, "reply_ab": ()}, Problems(), note=print)
+    table = NamedSource(rows, "table", "")
+    (one,) = read_rows(table, {**PAIR_NAMES, "reply_ab": ()}, Problems(), note=print)
     pair = as_written(one, judged=True, used=frozenset({"reply_ab"}))
     assert pair == Pair(
         id="1", prompt_id="", prompt=None, answer_a=None, answer_b=None, extra={"kept": 2}

@@ -2,7 +2,8 @@
 
 from swapjudge.inputs.layouts import InputLayout, layout_of
 from swapjudge.inputs.row import Row
-from swapjudge.inputs.sources import NamedSource, holds_references, may_hold_questions
+from swapjudge.inputs.rows import NamedSource
+from swapjudge.inputs.sources import holds_references, may_hold_questions
 
 _PROMPTS = ("prompt", "input", "messages", "turns")
 _SIDES = ("answer_a", "answer_b", "chosen", "rejected")

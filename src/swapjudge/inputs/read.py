@@ -27,8 +27,8 @@ from swapjudge.inputs.pair_rows import as_written, fill_ids, pair_fields
 from swapjudge.inputs.problems import Place, Problems, RowError, listed, printable, quoted
 from swapjudge.inputs.repeats import PairRow, may_repeat, told_apart, with_marks
 from swapjudge.inputs.row import Row
-from swapjudge.inputs.rows import Source, path_of, read_rows, source_name
-from swapjudge.inputs.sources import NamedSource, expand, may_hold_questions
+from swapjudge.inputs.rows import NamedSource, Source, path_of, read_rows, source_name
+from swapjudge.inputs.sources import expand, may_hold_questions
 from swapjudge.inputs.texts import opening
 from swapjudge.inputs.values import as_name, composed
 from swapjudge.pairs import Pair
@@ -143,14 +143,7 @@ class _PairReader:
         if (layout or may_hold_questions(named)) and columns.get("answer") == "text":
             columns = {f: c for f, c in columns.items() if f != "answer"}  # here it is the question
         rows = read_rows(
-            named.source,
-            NAMES,
-            self.problems,
-            columns=columns,
-            labels=self._labels,
-            note=self._note,
-            table=named.name,
-            in_folder=named.in_folder,
+            named, NAMES, self.problems, columns=columns, labels=self._labels, note=self._note
         )
         head = list(islice(rows, TELLING_ROWS))
         if not head:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from swapjudge.inputs.cells import check_workbook_cells, unpacked
 from swapjudge.inputs.columns import FieldNames, Resolver, fold
@@ -23,6 +23,16 @@ Source: TypeAlias = str | os.PathLike[str] | Iterable[Mapping[str, Any]]
 """A path, "-" for standard input, or a table: mappings, a DataFrame or a Hugging Face dataset."""
 
 
+class NamedSource(NamedTuple):
+    """One file or table of the input, with the name that messages give it."""
+
+    source: Source
+    name: str
+    model: str
+    """Whose answers these are, if the rows do not say."""
+    in_folder: bool = False
+
+
 def path_of(source: Source) -> Path | None:
     return Path(source) if isinstance(source, str | os.PathLike) else None
 
@@ -33,22 +43,20 @@ def source_name(source: Source, table: str = "table") -> str:
 
 
 def read_rows(
-    source: Source,
+    named: NamedSource,
     names: FieldNames,
     problems: Problems,
     *,
     columns: Mapping[str, str] = {},
     labels: LabelMap | None = None,
     note: Callable[[str], None],
-    table: str = "table",
-    in_folder: bool = False,
 ) -> Iterator[Row]:
     """The rows of one file or table. What cannot be read, or has no rows, goes to `problems`.
 
-    `columns` are the user's own names for fields, and `table` names a source that is no file.
-    A file that is only `in_folder` with others may be a list of something else, and is skipped.
+    `columns` are the user's own names for fields. A file that is only in a folder with others may
+    be a list of something else, and is skipped.
     """
-    name, path = source_name(source, table), path_of(source)
+    name, path = named.name, path_of(named.source)
     known = Resolver(names, columns).known | {fold(steps_of(c)[0]) for c in columns.values() if c}
 
     def warn(text: str) -> None:
@@ -59,11 +67,11 @@ def read_rows(
     try:
         with ExitStack() as stack:
             if path is None:
-                records = Records("row", enumerate(_table_rows(source), 1))
+                records = Records("row", enumerate(_table_rows(named.source), 1))
             else:
                 records = file_records(path, known, stack, warn)
             first, records = _peeked(records, known, warn, is_file=path is not None)
-            if in_folder and records.unit == "item" and not isinstance(first, Mapping):
+            if named.in_folder and records.unit == "item" and not isinstance(first, Mapping):
                 warn("skipped, since it holds no rows with named fields")
                 return
             found = known_set(first, names, columns) if isinstance(first, Mapping) else None

@@ -4,28 +4,17 @@ import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from swapjudge.inputs.files import SUFFIXES, split_name
 from swapjudge.inputs.generated import answers_in
 from swapjudge.inputs.problems import Problems, printable
-from swapjudge.inputs.rows import Source, path_of, source_name
+from swapjudge.inputs.rows import NamedSource, Source, path_of, source_name
 from swapjudge.inputs.values import composed
 from swapjudge.inputs.workbook import WORKBOOK_SUFFIXES
 
 _REFERENCES = "reference_answer"
 # Some forks of MT-Bench give each model a folder of its own within these two.
 _PATTERNS = ("*", "*/*", "model_answer/*/*", f"{_REFERENCES}/*/*")
-
-
-class NamedSource(NamedTuple):
-    """One file or table of the input, with the name that messages give it."""
-
-    source: Source
-    name: str
-    model: str
-    """Whose answers these are, if the rows do not say."""
-    in_folder: bool = False
 
 
 def expand(

@@ -12,7 +12,7 @@ from swapjudge.inputs.labels import side_of
 from swapjudge.inputs.layouts import PAIR_NAMES
 from swapjudge.inputs.problems import Place, Problems, RowError, listed, quoted
 from swapjudge.inputs.row import Row
-from swapjudge.inputs.rows import read_rows
+from swapjudge.inputs.rows import NamedSource, read_rows, source_name
 from swapjudge.inputs.values import as_id, as_name
 from swapjudge.pairs import Side, content_id
 from swapjudge.store.label_keys import choice_of, texts_key
@@ -59,7 +59,8 @@ class SheetReader:
         entries: dict[tuple[str, int], _Entry] = {}
         self._spelling = {}
         resolve = Resolver(_NAMES, {}).resolve
-        for row in read_rows(path, _NAMES, self._problems, note=self._note):
+        named = NamedSource(path, source_name(path), "")
+        for row in read_rows(named, _NAMES, self._problems, note=self._note):
             try:
                 if row.origin.exported:  # whose added columns, such as `person`, are left unread
                     row.columns = resolve(tuple(row.cells))

@@ -15,8 +15,8 @@ from swapjudge.inputs.generated import is_cut_off, shortfall_of, whole_conversat
 from swapjudge.inputs.limits import DESCRIBED_FILES
 from swapjudge.inputs.problems import Problems, RowError, printable, quoted
 from swapjudge.inputs.row import Row
-from swapjudge.inputs.rows import Source, path_of, read_rows
-from swapjudge.inputs.sources import NamedSource, expand
+from swapjudge.inputs.rows import NamedSource, Source, path_of, read_rows
+from swapjudge.inputs.sources import expand
 from swapjudge.inputs.texts import as_answer, simplest
 from swapjudge.inputs.values import as_id, as_name
 from swapjudge.jobs.best_of.gather import LEFT_OUT, Gathered, Gatherer, Part, Task
@@ -115,11 +115,11 @@ class _Reader:
         self._found_fields: set[str] = set()
 
     def read(self, named: NamedSource, *, has_others: bool, describes: bool) -> None:
-        options: dict[str, Any] = {"table": named.name, "in_folder": named.in_folder}
-        options |= {"columns": self._settings.column, "note": self._note}
         if (path := path_of(named.source)) and (short := shortfall_of(path)):
             self.faults.missing_answers += short.lacking
-        for number, row in enumerate(read_rows(named.source, NAMES, self.problems, **options)):
+        columns = self._settings.column
+        rows = read_rows(named, NAMES, self.problems, columns=columns, note=self._note)
+        for number, row in enumerate(rows):
             check_cancelled()
             self._found_fields.update(row.columns.key_of)
             holder = None

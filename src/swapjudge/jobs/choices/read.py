@@ -11,7 +11,7 @@ from typing import Any
 
 import orjson
 
-from swapjudge.errors import SettingsError
+from swapjudge.errors import InputError, SettingsError
 from swapjudge.inputs.columns import FieldNames, field_names, with_other_columns
 from swapjudge.inputs.layouts import PAIR_NAMES
 from swapjudge.inputs.pair_rows import prompt_fields, prompt_of
@@ -73,9 +73,7 @@ def read_choices(
         raise SettingsError(f"--options: {error}.") from None
     problems, ids, found = Problems(), _Ids(), set[str]()
     for named in expand(sources, None, problems):
-        rows = read_rows(
-            named.source, _NAMES, problems, columns=columns, note=note, table=named.name
-        )
+        rows = read_rows(named, _NAMES, problems, columns=columns, note=note)
         for number, row in enumerate(rows):
             if not number:
                 note(_description(named.name, row))
@@ -87,6 +85,8 @@ def read_choices(
                 problems.add(row.place, error)
             if not problems.count:
                 yield choice
+    if not (found or problems.count):
+        raise InputError("The input holds no rows with options.")
     problems.add_unknown_columns(columns, found)
     problems.check()
 

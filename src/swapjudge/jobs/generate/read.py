@@ -14,8 +14,8 @@ from swapjudge.inputs.layouts import NAMES
 from swapjudge.inputs.limits import DESCRIBED_FILES
 from swapjudge.inputs.problems import Place, Problems, RowError, listed, printable, quoted
 from swapjudge.inputs.row import Row
-from swapjudge.inputs.rows import Source, path_of, read_rows
-from swapjudge.inputs.sources import NamedSource, expand, may_hold_questions
+from swapjudge.inputs.rows import NamedSource, Source, path_of, read_rows
+from swapjudge.inputs.sources import expand, may_hold_questions
 from swapjudge.inputs.texts import as_messages, simplest
 from swapjudge.inputs.values import as_string
 from swapjudge.jobs.common.pair_input import StratumColumns
@@ -62,15 +62,7 @@ class _Reader:
         self._repeats = 0
 
     def read(self, named: NamedSource, *, describes: bool) -> None:
-        rows = read_rows(
-            named.source,
-            NAMES,
-            self.problems,
-            columns=self._columns,
-            note=self._note,
-            table=named.name,
-            in_folder=named.in_folder,
-        )
+        rows = read_rows(named, NAMES, self.problems, columns=self._columns, note=self._note)
         self.stratum_columns.update(former_stratum_columns(path_of(named.source)))
         for number, row in enumerate(rows):
             check_cancelled()

@@ -55,7 +55,7 @@ def read_probes(
     probes, found = [], set[str]()
     for named in expand([_BUILTIN, *sources], None, problems):
         own = {} if Path(named.name).parent == _BUILTIN else columns
-        rows = read_rows(named.source, _NAMES, problems, columns=own, note=note, table=named.name)
+        rows = read_rows(named, _NAMES, problems, columns=own, note=note)
         for row in rows:
             found.update(row.columns.key_of if own else ())
             try:

@@ -14,8 +14,8 @@ from swapjudge.inputs.names import NameWatch
 from swapjudge.inputs.pair_rows import pair_fields
 from swapjudge.inputs.problems import Place, Problems, RowError, listed, printable, quoted
 from swapjudge.inputs.row import Row
-from swapjudge.inputs.rows import Source, read_rows
-from swapjudge.inputs.sources import NamedSource, expand
+from swapjudge.inputs.rows import NamedSource, Source, read_rows
+from swapjudge.inputs.sources import expand
 from swapjudge.inputs.values import composed
 from swapjudge.jobs.compare.panel.setup import MAX_JUDGES
 from swapjudge.jobs.imported.judgments.buffer import JudgmentBuffer
@@ -85,14 +85,12 @@ class Judgments:
 
     def _read(self, named: NamedSource) -> None:
         rows = read_rows(
-            named.source,
+            named,
             NAMES,
             self._problems,
             columns=self._columns,
             labels=self._labels,
             note=self._note,
-            table=named.name,
-            in_folder=named.in_folder,
         )
         head = list(islice(rows, TELLING_ROWS))
         if not head or not (layout := self._layout(named, head)):
