@@ -1,7 +1,5 @@
 """The page on which a person labels. Nothing in it depends on ids, models, verdicts or sides."""
 
-from base64 import b64encode
-from hashlib import sha256
 from importlib.resources import files
 from string import Template
 from typing import Any
@@ -9,7 +7,8 @@ from typing import Any
 from swapjudge.jobs.common.pair_items import PairItems
 from swapjudge.jobs.common.panel import Panel
 from swapjudge.pairs import Text, content_id
-from swapjudge.report.html.browser import packed
+from swapjudge.report.html.page import security_policy
+from swapjudge.report.html.rows import script_json
 from swapjudge.stats.sampling import draws
 from swapjudge.store.label_keys import answer_keys, texts_key
 from swapjudge.store.table import ABSENT
@@ -34,12 +33,12 @@ def label_page(panel: Panel, rows: list[int], *, drawn_from: int) -> str:
         "pairs": [_pair(items, row, key, turn=coin < 0.5) for *_, row, key, coin in shuffled],
     }
     style, script = _asset("label.css"), _asset("texts.js") + _asset("label.js")
-    policy = (
-        f"default-src 'none'; style-src {_hashed(style)}; script-src {_hashed(script)}; "
-        "base-uri 'none'; form-action 'none'"
+    return Template(_asset("label.html")).substitute(
+        policy=security_policy(style, script),
+        style=style,
+        script=script,
+        data=script_json(data).decode(),
     )
-    template = Template(_asset("label.html"))
-    return template.substitute(policy=policy, style=style, script=script, data=packed(data))
 
 
 def _pair(items: PairItems, row: int, key: str, *, turn: bool) -> dict[str, Any]:
@@ -64,7 +63,3 @@ def _turns(text: Text) -> list[tuple[str, str]]:
 
 def _asset(name: str) -> str:
     return (files("swapjudge.analysis.label") / "assets" / name).read_text(encoding="utf-8")
-
-
-def _hashed(source: str) -> str:
-    return f"'sha256-{b64encode(sha256(source.encode()).digest()).decode()}'"

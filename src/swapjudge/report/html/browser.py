@@ -129,11 +129,6 @@ def browser_of_rows(listing: Listing) -> Browser:
     )
 
 
-def packed(value: object) -> str:
-    """JSON for a script element, on a page that has no listing."""
-    return script_json(value).decode()
-
-
 def plain_view(outcomes: Sequence[str | None], strata: Sequence[str | None]) -> View:
     """For rows that have only an outcome and a stratum."""
     return {"outcome": Facet.of(outcomes), "stratum": Facet.of(strata)}

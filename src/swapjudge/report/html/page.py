@@ -96,12 +96,16 @@ def _templates() -> "Environment":
     environment.filters["count"] = count
     style = _asset("page.css") + _asset("rows.css")
     script = "".join(map(_asset, ("texts.js", "rows.js", "matching.js", "filters.js")))
-    policy = (
+    environment.globals.update(style=style, script=script, policy=security_policy(style, script))
+    return environment
+
+
+def security_policy(style: str, script: str) -> str:
+    """For a page that may use its own style sheet and script, and nothing else."""
+    return (
         f"default-src 'none'; style-src {_hashed(style)}; script-src {_hashed(script)}; "
         "base-uri 'none'; form-action 'none'"
     )
-    environment.globals.update(style=style, script=script, policy=policy)
-    return environment
 
 
 def _asset(name: str) -> str:
