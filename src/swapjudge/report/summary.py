@@ -245,6 +245,18 @@ class Conclusions(Record):
     """Lay out every row and figure. The JSON always has them all, and so lacks this key."""
 
 
+def conclusion_fields(gates: list[Gate], *, check: bool, show_all: bool) -> dict[str, Any]:
+    """Those of `Conclusions`, with no words yet."""
+    return {
+        "sentences": [],
+        "warnings": [],
+        "gates": gates,
+        "passed": all(gate.passed for gate in gates),
+        "check": check,
+        "show_all": show_all,
+    }
+
+
 class BaseSummary(Conclusions):
     """What the summary of every kind of run holds."""
 
@@ -262,13 +274,8 @@ class BaseSummary(Conclusions):
 
 def base_fields(info: RunInfo, settings: ReportSettings, gates: list[Gate]) -> dict[str, Any]:
     """Those of `BaseSummary`, with no sentence yet and only the run's own warnings."""
-    return {key: value for key, value in vars(info).items() if key in BaseSummary.model_fields} | {
-        "sentences": [],
-        "gates": gates,
-        "passed": all(gate.passed for gate in gates),
-        "check": settings.check,
-        "show_all": settings.all,
-    }
+    of_run = {key: value for key, value in vars(info).items() if key in BaseSummary.model_fields}
+    return conclusion_fields(gates, check=settings.check, show_all=settings.all) | of_run
 
 
 class Summary(Tally, BaseSummary):

@@ -24,6 +24,7 @@ from swapjudge.jobs.table import open_pairs
 from swapjudge.keywords import PathLike
 from swapjudge.report.html.page import to_html
 from swapjudge.report.html.page_file import PageFile, write_page
+from swapjudge.report.summary import conclusion_fields
 from swapjudge.report.text import count, plain
 from swapjudge.stats.estimates import Groups
 from swapjudge.stats.scores import judged
@@ -109,8 +110,7 @@ def _of_checkpoints(
     counts = {"model": found.pairs.other_answers, "baseline": found.pairs.other_baseline}
     answers = [f"the {whose}'s answer, in {count(n, 'pair')}" for whose, n in counts.items() if n]
     diff = Diff(
-        sentences=[],
-        warnings=[],
+        **conclusion_fields(gates, check=settings.check, show_all=settings.all),
         compares="checkpoints",
         before=run_of(first.pairs),
         after=run_of(second.pairs),
@@ -122,10 +122,6 @@ def _of_checkpoints(
         policy=policy,
         win_rates=rates,
         changed=changed.pairs,
-        gates=gates,
-        passed=all(gate.passed for gate in gates),
-        check=settings.check,
-        show_all=settings.all,
         page=str(settings.out) if settings.out else None,
     )
     unseen = [] if settings.check else [gate.text for gate in found.obstacles]

@@ -11,7 +11,7 @@ from swapjudge.analysis.diff.summary import ChangedPair, Diff, DiffRun, SharedPa
 from swapjudge.analysis.diff.words import cautions, moved, remainder, sentences
 from swapjudge.evidence import Bools, Evidence, Floats
 from swapjudge.report.matchups import matchup_index
-from swapjudge.report.summary import Gate
+from swapjudge.report.summary import Gate, conclusion_fields
 from swapjudge.report.text import count
 from swapjudge.stats import scores
 from swapjudge.stats.estimates import ALPHA, MIN_PROMPTS, Groups, holm, rounded
@@ -78,8 +78,7 @@ def summarize_diff(
     if pairs.replaced:
         differences = [*differences, f"an answer or the prompt, in {count(pairs.replaced, 'pair')}"]
     diff = Diff(
-        sentences=[],
-        warnings=[],
+        **conclusion_fields(gates, check=check, show_all=show_all),
         compares="mixed" if mixed else "judges",
         before=before.run,
         after=after.run,
@@ -97,10 +96,6 @@ def summarize_diff(
         agreement=agreement.agreement(was, now, groups),
         noise=agreement.noise(old, new, groups) if same_settings and not has_reused else None,
         changed=changed,
-        gates=gates,
-        passed=all(gate.passed for gate in gates),
-        check=check,
-        show_all=show_all,
         page=page,
     )
     labelled = bool((scores.judged(old) & scores.judged(new) & ~np.isnan(old.label)).any())

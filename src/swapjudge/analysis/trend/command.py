@@ -21,7 +21,7 @@ from swapjudge.jobs.table import open_pairs
 from swapjudge.keywords import PathLike
 from swapjudge.report.html.page import to_html
 from swapjudge.report.html.page_file import write_page
-from swapjudge.report.summary import Cost, Gate, Summary, WinRate
+from swapjudge.report.summary import Cost, Gate, Summary, WinRate, conclusion_fields
 from swapjudge.report.text import name
 from swapjudge.runner.offline import reading
 from swapjudge.store.folder import RunFolder
@@ -51,12 +51,7 @@ def trend_of(paths: Sequence[PathLike], settings: TrendSettings) -> Trend:
     series = series_of(matchups, steps, overall)
     gates = _gates(series, steps)
     trend = Trend(
-        sentences=[],
-        warnings=[],
-        gates=gates,
-        passed=all(gate.passed for gate in gates),
-        check=settings.check,
-        show_all=settings.all,
+        **conclusion_fields(gates, check=settings.check, show_all=settings.all),
         policy=policy,
         runs=runs,
         series=series,
