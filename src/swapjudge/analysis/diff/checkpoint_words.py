@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from swapjudge.analysis.diff.differences import is_import, shown_differences
+from swapjudge.analysis.diff.differences import either_is_import, shown_differences
 from swapjudge.analysis.diff.links import Linked
 from swapjudge.analysis.diff.summary import Diff, WinRateChange
 from swapjudge.analysis.diff.words import how_sure, listed, moved, run_cautions, who
@@ -98,7 +98,7 @@ def _next_step(diff: Diff, obstacles: Sequence[Gate]) -> str:
 
 
 def cautions(diff: Diff, linked: Linked) -> Iterator[str]:
-    if any(is_import(run.stored) for run in linked.pairs.runs):
+    if either_is_import(*linked.pairs.runs):
         yield "An import does not record its judge's prompt. This assumes that it did not change."
     for difference in shown_differences(linked.pairs):
         yield f"Besides the answers, this changed and may have moved verdicts: {difference}."

@@ -1,6 +1,7 @@
 """`swapjudge diff`: two checkpoints against one baseline, or two judges on the same answers."""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -28,6 +29,7 @@ from swapjudge.report.summary import conclusion_fields
 from swapjudge.report.text import count, plain
 from swapjudge.stats.estimates import Groups
 from swapjudge.stats.scores import judged
+from swapjudge.store.manifest import Manifest
 from swapjudge.swap import Outcome, Policy
 
 # Of checkpoints too, the JSON has these for the pairs whose answers did not change.
@@ -48,6 +50,13 @@ class DiffSettings(Settings):
         None, "Write an HTML page of the changed pairs, with both runs' replies.", "FILE"
     )
 
+    def policy_for(self, manifests: Sequence[Manifest]) -> Policy:
+        """One for all the runs, of which the earliest comes first."""
+        if any(manifest.order != "both" for manifest in manifests):
+            return "average"
+        policy: Policy = self.on_flip or manifests[0].report["on_flip"]
+        return policy
+
 
 def diff_runs(before: PathLike, after: PathLike, settings: DiffSettings) -> Diff:
     with (
@@ -56,7 +65,7 @@ def diff_runs(before: PathLike, after: PathLike, settings: DiffSettings) -> Diff
     ):
         if first.stored.folder.path.samefile(second.stored.folder.path):
             raise SettingsError("Both runs are the same folder. To measure noise, run it anew.")
-        by_id = differing.has_ids(first.stored) and differing.has_ids(second.stored)
+        by_id = differing.both_have_ids(first.pairs, second.pairs)
         matches = Matches(first.pairs.table, second.pairs.table, by_id=by_id)
         linked = None
         if len(matches.before) < min(len(first.evidence), len(second.evidence)):
@@ -83,14 +92,6 @@ def diff_runs(before: PathLike, after: PathLike, settings: DiffSettings) -> Diff
         return diff
 
 
-def _policy(pairs: Aligned, settings: DiffSettings) -> Policy:
-    manifests = [run.stored.manifest for run in pairs.runs]
-    if any(manifest.order != "both" for manifest in manifests):
-        return "average"
-    policy: Policy = settings.on_flip or manifests[0].report["on_flip"]
-    return policy
-
-
 def _of_checkpoints(
     first: PairJob[Any],
     second: PairJob[Any],
@@ -98,15 +99,12 @@ def _of_checkpoints(
     changed: Changed,
     settings: DiffSettings,
 ) -> Diff:
-    runs, evidence, policy = (
-        linked.pairs.runs,
-        linked.pairs.evidence,
-        _policy(linked.pairs, settings),
-    )
+    runs, evidence = linked.pairs.runs, linked.pairs.evidence
+    policy = settings.policy_for([run.stored.manifest for run in runs])
     found = compare(first, second, linked, policy)
     rates = list(filter(None, found.rates))
     gates, groups = gates_of(rates, found.obstacles), Groups.of(evidence[0].cluster)
-    of_calls = [*differing.call_differences(*runs), *differing.shown_differences(linked.pairs)]
+    of_calls = list(differing.call_differences(linked.pairs))
     counts = {"model": found.pairs.other_answers, "baseline": found.pairs.other_baseline}
     answers = [f"the {whose}'s answer, in {count(n, 'pair')}" for whose, n in counts.items() if n]
     diff = Diff(
@@ -151,7 +149,7 @@ def _shared(pairs: Aligned, matches: Matches, relabelled: int) -> SharedPairs:
 def _of_judges(
     pairs: Aligned, shared: SharedPairs, changed: Changed, settings: DiffSettings, *, mixed: bool
 ) -> Diff:
-    of_calls = [*differing.call_differences(*pairs.runs), *differing.shown_differences(pairs)]
+    of_calls = list(differing.call_differences(pairs))
     other_judge = differing.judge_differences(*pairs.runs)
     return summarize_diff(
         _compared(pairs, 0),
@@ -160,7 +158,7 @@ def _of_judges(
         changed.pairs,
         differences=[*of_calls, *differing.plan_differences(*pairs.runs)],
         same_settings=not of_calls,
-        policy=_policy(pairs, settings),
+        policy=settings.policy_for([run.stored.manifest for run in pairs.runs]),
         check=settings.check,
         show_all=settings.all,
         page=str(settings.out) if settings.out else None,
@@ -175,7 +173,7 @@ def _nothing_shared(old: PairItems, new: PairItems, matches: Matches, *, mixed: 
         causes = plain("; ".join(differing.judge_differences(old, new)), 300)
         both = f"The answers changed, and so did {causes}."
         return f"{both} Either could move a win rate, so {ONE_AT_A_TIME}"
-    if not (differing.has_ids(old.stored) and differing.has_ids(new.stored)):
+    if not differing.both_have_ids(old, new):
         return "An import's rows have neither ids nor texts, so none can be recognised."
     one, other = ((t.ids[0], t.models_a[0], t.models_b[0]) for t in (old.table, new.table))
     return (

@@ -6,23 +6,22 @@ from typing import Any
 from swapjudge.analysis.diff.shared_pairs import Aligned
 from swapjudge.jobs.common.pair_items import PairItems
 from swapjudge.jobs.imported.job import ImportOrigin
-from swapjudge.store.stored import StoredRun
 
 _UNNAMED = "imported"  # an import's judge, where its rows name none
 
 
-def is_import(stored: StoredRun) -> bool:
-    return bool(stored.manifest.state(ImportOrigin).sources)
+def either_is_import(old: PairItems, new: PairItems) -> bool:
+    return any(run.stored.manifest.state(ImportOrigin).sources for run in (old, new))
 
 
-def has_ids(stored: StoredRun) -> bool:
-    return not stored.manifest.state(ImportOrigin).numbered_rows
+def both_have_ids(old: PairItems, new: PairItems) -> bool:
+    return not any(run.stored.manifest.state(ImportOrigin).numbered_rows for run in (old, new))
 
 
 def judge_differences(old: PairItems, new: PairItems) -> list[str]:
     """What is known to make them two judges, whose win rates need not be on one scale."""
     before, after = old.totals.judge, new.totals.judge
-    if is_import(old.stored) or is_import(new.stored):
+    if either_is_import(old, new):
         names = {judge.name.rpartition("/")[2] for judge in (before, after)} - {_UNNAMED}
         return [f"the judge (was {before.name!r}, is {after.name!r})"] * (len(names) > 1)
     found = before.differences(after) + list(_differing(old, new, "--verdict-pattern"))
@@ -31,10 +30,11 @@ def judge_differences(old: PairItems, new: PairItems) -> list[str]:
     return found
 
 
-def call_differences(old: PairItems, new: PairItems) -> Iterator[str]:
-    """The settings that may have changed a verdict."""
+def call_differences(pairs: Aligned) -> Iterator[str]:
+    """What may have changed a verdict, besides the prompts and answers."""
+    old, new = pairs.runs
     before, after = old.totals.judge, new.totals.judge
-    if is_import(old.stored) or is_import(new.stored):
+    if either_is_import(old, new):
         yield from _differing(
             old, new, "the judge", "the imported files", "--where", "the reading of replies"
         )
@@ -47,12 +47,13 @@ def call_differences(old: PairItems, new: PairItems) -> Iterator[str]:
     if before.name == after.name and before.requested == after.requested:
         yield from _differing(old, new, "the served model", "the parameters as sent")
     yield from _differing(old, new, "--verdict-pattern", "--max-tokens")
+    yield from shown_differences(pairs)
 
 
 def shown_differences(pairs: Aligned) -> Iterator[str]:
     """What else the judge was shown of a pair, besides its prompt and answers."""
     old, new = pairs.runs
-    if is_import(old.stored) or is_import(new.stored):
+    if either_is_import(old, new):
         return
     if old.totals.prompt.uses_reference and new.totals.prompt.uses_reference:
         rows = zip(*(part.tolist() for part in pairs.rows), strict=True)

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from swapjudge.analysis.diff.differences import has_ids
+from swapjudge.analysis.diff.differences import both_have_ids
 from swapjudge.analysis.diff.same_prompts import MatchupRows, Models, SamePrompts, same_prompts
 from swapjudge.analysis.diff.shared_pairs import Aligned, coarser, turn
 from swapjudge.evidence import Bools, Ints
@@ -73,7 +73,7 @@ class Linked:
 
 def link_runs(before: PairJob[Any], after: PairJob[Any]) -> Linked:
     old, new = _matchups(before), _matchups(after)
-    by_id = has_ids(before.stored) and has_ids(after.stored)
+    by_id = both_have_ids(before.pairs, after.pairs)
     found: list[tuple[Link, SamePrompts]] = []
     for earlier, later, crossed in list(_partners(list(old), list(new))):
         rows = same_prompts(old[earlier], new[later], by_id=by_id)

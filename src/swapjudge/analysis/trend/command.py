@@ -77,10 +77,7 @@ def _policy(folders: Sequence[RunFolder], settings: TrendSettings) -> Policy:
     for one, other in pairwise(sorted(folder.path.resolve() for folder in folders)):
         if one == other:
             raise SettingsError(f"{one} is given twice. Name each run once, oldest first.")
-    if any(manifest.order != "both" for manifest in manifests):
-        return "average"
-    policy: Policy = settings.on_flip or manifests[0].report["on_flip"]
-    return policy
+    return settings.policy_for(manifests)
 
 
 def _names(folders: Sequence[RunFolder]) -> list[str]:
