@@ -23,6 +23,11 @@ def gates(tally: Tally, matchups: Sequence[Matchup], settings: ReportSettings) -
     return result
 
 
+def obstacle(gate: str, text: str, threshold: float = 0) -> Gate:
+    """A gate that fails because there is no figure to hold to it."""
+    return Gate(name=gate, passed=False, value=None, threshold=threshold, text=text)
+
+
 def no_worse(margin: float) -> str:
     return f"A is at most {100 * margin:g} points worse"
 
@@ -79,7 +84,7 @@ def _above(
 ) -> Gate:
     """Every matchup must pass by itself, which needs no allowance for their number."""
     if text := mixed_sides(claim, matchups):
-        return Gate(name=gate, passed=False, value=None, threshold=threshold, text=text)
+        return obstacle(gate, text, threshold)
     bounds = [(m.win_rate.low, m) for m in matchups if m.win_rate and m.basis not in UNSOUND]
     if not bounds or len(bounds) < len(matchups):
         need = (
@@ -88,7 +93,7 @@ def _above(
             else "a judged pair"
         )
         text = f"To show that {claim}, every matchup needs {need}."
-        return Gate(name=gate, passed=False, value=None, threshold=threshold, text=text)
+        return obstacle(gate, text, threshold)
     low, worst = min(bounds, key=lambda bound: bound[0])
     text = (
         f"The lower bound of {name(worst.model_a)} against {name(worst.model_b)} is "

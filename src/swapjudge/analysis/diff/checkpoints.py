@@ -14,7 +14,7 @@ from swapjudge.analysis.diff.words import moved, who
 from swapjudge.evidence import Evidence, Floats, Ints
 from swapjudge.jobs.common.pair_input import Sides
 from swapjudge.jobs.common.pair_job import PairJob
-from swapjudge.report.gates import at_least
+from swapjudge.report.gates import at_least, obstacle
 from swapjudge.report.matchups import matchup_index
 from swapjudge.report.summary import Gate
 from swapjudge.report.text import count, name, names
@@ -111,11 +111,6 @@ def _strata(was: Floats, now: Floats, run: Evidence, linked: Linked) -> list[lis
                 StratumChange(**dict(change), stratum=run.strata[key % size])
             )
     return [sorted(parts, key=lambda s: (s.rose - s.fell, s.change.value)) for parts in strata]
-
-
-def obstacle(gate: str, text: str) -> Gate:
-    """A gate that fails because the runs cannot be compared."""
-    return Gate(name=gate, passed=False, value=None, threshold=0, text=text)
 
 
 def _unshared(linked: Linked, pairs: SharedPairs) -> Gate | None:

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from swapjudge.analysis.diff import agreement
-from swapjudge.analysis.diff.checkpoints import obstacle
 from swapjudge.analysis.diff.summary import ChangedPair, Diff, DiffRun, SharedPairs, WinRateChange
 from swapjudge.analysis.diff.words import cautions, moved, remainder, sentences
 from swapjudge.evidence import Bools, Evidence, Floats
+from swapjudge.report.gates import obstacle
 from swapjudge.report.matchups import matchup_index
 from swapjudge.report.summary import Gate, conclusion_fields
 from swapjudge.report.text import count

@@ -6,7 +6,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from swapjudge.analysis.diff.checkpoints import compare, gates_of, obstacle
+from swapjudge.analysis.diff.checkpoints import compare, gates_of
 from swapjudge.analysis.diff.command import DiffSettings
 from swapjudge.analysis.diff.differences import judge_differences, shown_differences
 from swapjudge.analysis.diff.links import link_runs
@@ -19,6 +19,7 @@ from swapjudge.errors import SettingsError
 from swapjudge.jobs.common.pair_job import PairJob
 from swapjudge.jobs.table import open_pairs
 from swapjudge.keywords import PathLike
+from swapjudge.report.gates import obstacle
 from swapjudge.report.html.page import to_html
 from swapjudge.report.html.page_file import write_page
 from swapjudge.report.summary import Cost, Gate, Summary, WinRate, conclusion_fields

@@ -1,7 +1,7 @@
 """`--stratum-margin`: A is no worse than a margin, in every group."""
 
 from swapjudge.report.early_stop import WITHOUT_IT, stopped_early
-from swapjudge.report.gates import mixed_sides, no_worse
+from swapjudge.report.gates import mixed_sides, no_worse, obstacle
 from swapjudge.report.groups.summary import Group, Grouping
 from swapjudge.report.groups.words import label, noun
 from swapjudge.report.summary import UNSOUND, Gate, Summary
@@ -18,15 +18,11 @@ NO_GROUPS = (
 def group_gate(summary: Summary, margin: float, min_judged: float) -> Gate:
     """Every group must pass by itself, which needs no allowance for their number."""
     threshold, found = 0.5 - margin, summary.by_group
-
-    def failed(text: str) -> Gate:
-        return Gate(name=GATE, passed=False, value=None, threshold=threshold, text=text)
-
     if found is None:
-        return failed(NO_GROUPS)
+        return obstacle(GATE, NO_GROUPS, threshold)
     claim = f"{no_worse(margin)} in every {noun(found)}"
     if text := mixed_sides(claim, summary.matchups):
-        return failed(text)
+        return obstacle(GATE, text, threshold)
     lacks = [(group, _lack(group, min_judged)) for group in found.groups]
     rates = [(group, group.win_rate) for group, lack in lacks if group.win_rate and not lack]
     lacking = [(group, lack) for group, lack in lacks if lack]
@@ -39,9 +35,8 @@ def group_gate(summary: Summary, margin: float, min_judged: float) -> Gate:
         if _lost_too_many(group, min_judged):
             advice = "Mend what the report lists as a problem, or lower --min-judged."
         where = label(group, summary)
-        return failed(
-            f"There is too little data to show that {claim}: {where} {lack}{more}. {advice}"
-        )
+        text = f"There is too little data to show that {claim}: {where} {lack}{more}. {advice}"
+        return obstacle(GATE, text, threshold)
     group, rate = min(worse or rates, key=lambda each: each[1].low)
     text = (
         f"The lower bound in {label(group, summary)} is {against(rate.low, threshold)}; it must "
