@@ -147,11 +147,10 @@ def judge_cautions(summary: Summary, rivals: Sequence[Sequence[str]]) -> Iterato
 
 
 def pair_cautions(summary: Summary) -> Iterator[str]:
-    pairs = summary.pairs
-    lost = pairs.unusable + pairs.failed
-    if lost and lost >= _MANY_LOST * (lost + pairs.judged):
+    lost, finished = summary.pairs.lost, summary.pairs.lost + summary.pairs.judged
+    if lost and lost >= _MANY_LOST * finished:
         yield (
-            f"{lost:,} of {count(lost + pairs.judged, 'finished pair')} ended unusable or failed. "
+            f"{lost:,} of {count(finished, 'finished pair')} ended unusable or failed. "
             "They are in no figure, and may differ from the rest." + _at_worst(summary)
         )
     if summary.flagged:

@@ -66,10 +66,9 @@ def stopped_early(summary: Summary) -> bool:
 def stop_sentence(summary: Summary, stop: UntilClear) -> str:
     """Of a decided run."""
     pairs = summary.pairs
-    lost = pairs.unusable + pairs.failed
     said = (
         f"Stopped early, after {pairs.total - pairs.pending:,} of {count(pairs.total, 'pair')}"
-        + f" ({lost:,} unusable or failed)" * bool(lost)
+        + f" ({pairs.lost:,} unusable or failed)" * bool(pairs.lost)
         + f". {plain(summary.reason or '')}"
     )
     if not stop.calls_saved:

@@ -209,7 +209,7 @@ def matchups(
                 n_effective=size,
                 total=pairs.total,
                 identical=pairs.identical,
-                lost=pairs.unusable + pairs.failed,
+                lost=pairs.lost,
                 turned=turned[i],
                 outcomes=outcomes,
                 p=None if np.isnan(p) else rounded_p(p),

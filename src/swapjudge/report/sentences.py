@@ -25,7 +25,6 @@ _NOT_JUDGED = {
 NEXT = "Next:"
 READ_SOME = "read some pairs in the run folder's report.html, to see if you agree with the judge"
 MORE_PROMPTS = "to find the best model, add prompts; four times as many halve an interval's width"
-_MOST_LOST = 0.1  # of the finished pairs; past this, mending them comes before anything else
 _STOPPED = {
     "budget": "the budget is spent",
     "limit": "the run reached its limit",
@@ -247,7 +246,7 @@ def next_step(summary: Summary, otherwise: str | None, *, prompted: bool) -> str
     """What stands most in the way of a decision. An unfinished run's coverage says its own."""
     pairs = summary.pairs
     is_done = summary.status in DONE
-    if is_done and (lost := pairs.unusable + pairs.failed) > _MOST_LOST * (lost + pairs.judged):
+    if is_done and pairs.too_many_lost:
         how = ", then run the same command with --retry-failed" * prompted
         return f"{NEXT} mend what the report lists as a problem{how}."
     if step := step_for_the_judges(summary, prompted=prompted):

@@ -41,6 +41,7 @@ hardly ever alike in length or style; too few prompts bear on it."""
 UNSOUND: tuple[Basis, ...] = ("approximate", "confounded")
 MAX_STRATUM_MATCHUPS = 25_000  # more would swell summary.json past use
 NEARLY_ALWAYS = 0.8  # of verdicts; so many ties make consistency meaningless
+_MOST_LOST = 0.1  # of the finished pairs; past this, mending them comes before anything else
 
 
 class Cost(Record):
@@ -88,6 +89,14 @@ class PairCounts(Record):
     unusable: int
     failed: int
     pending: int
+
+    @property
+    def lost(self) -> int:
+        return self.unusable + self.failed
+
+    @property
+    def too_many_lost(self) -> bool:
+        return self.lost > _MOST_LOST * (self.lost + self.judged)
 
 
 class OutcomeCounts(Record):

@@ -83,9 +83,8 @@ def plan(settings: PlanSettings, pilot: Summary | None = None) -> Plan:
     consistency, ties, partial = _shares(settings, None if is_small else pilot)
     lost, identical, price = 0.0, 0.0, settings.cost_per_call
     if pilot and pilot.pairs.judged:
-        failures = pilot.pairs.unusable + pilot.pairs.failed
         finished = pilot.pairs.total - pilot.pairs.pending
-        lost, identical = failures / finished, pilot.pairs.identical / finished
+        lost, identical = pilot.pairs.lost / finished, pilot.pairs.identical / finished
     if price is None and pilot and pilot.cost.usd is not None and pilot.cost.calls:
         # Where the provider reports no usage, all the money is unconfirmed.
         price = (pilot.cost.usd or pilot.cost.unconfirmed_usd) / pilot.cost.calls

@@ -118,7 +118,7 @@ def _groups(
             group=name,
             total=pairs.total,
             identical=pairs.identical,
-            lost=pairs.unusable + pairs.failed,
+            lost=pairs.lost,
             prompts=int(prompts),
             consistency=consistency,
             rest=None if np.isnan(rest) else rounded(rest),

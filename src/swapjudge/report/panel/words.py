@@ -133,7 +133,7 @@ def _doubt(parts: Sequence[Summary], chosen: str, figure: Figure) -> str:
 def panel_cautions(summary: Summary) -> Iterator[str]:
     yield from _winners(summary)
     members, pairs = summary.by_judge, summary.pairs
-    if members and (lacking := pairs.unusable + pairs.failed + pairs.pending):
+    if members and (lacking := pairs.lost + pairs.pending):
         done = [(member.pairs.judged, member.judge) for member in members]
         if (fewest := min(done))[0] < max(done)[0]:
             yield (

@@ -12,7 +12,6 @@ from swapjudge.report.text import count, name, names, plain
 from swapjudge.stats.estimates import MIN_PROMPTS, Estimate
 
 _NAMED_STRATA = 3
-_MOST_LOST = 0.1  # of the finished pairs; past this, mending them comes before anything else
 _BEHIND = 0.5  # of the usual model's pairs: a model with fewer gets the next calls
 
 
@@ -97,8 +96,7 @@ def _upsets(summary: RankSummary) -> str | None:
 def _next_step(summary: RankSummary, *, prompted: bool) -> str | None:
     if summary.status != "complete":
         return None
-    lost = summary.pairs.unusable + summary.pairs.failed
-    if lost / max(lost + summary.pairs.judged, 1) > _MOST_LOST:
+    if summary.pairs.too_many_lost:
         higher = " and a higher limit" * (summary.rank.ended_by != "prompts")
         how = f", then run the same command with --retry-failed{higher}"
         return f"{NEXT} mend what the report lists as a problem{how}."
