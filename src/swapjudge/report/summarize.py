@@ -21,7 +21,7 @@ from swapjudge.report.summary import (
     Summary,
     base_fields,
 )
-from swapjudge.report.tallies import pass_table, tallies, tie_rate
+from swapjudge.report.tallies import pass_table, stratum_tallies, tallies, tie_rate
 from swapjudge.report.withheld import withheld_notes, withheld_warnings
 from swapjudge.stats import scores
 from swapjudge.stats.canonical import canonical
@@ -135,16 +135,10 @@ def _ratings(data: MatchupData) -> Ratings:
 
 def _strata(data: MatchupData, threshold: float) -> list[Stratum]:
     evidence, size = data.evidence, data.groups.size
-    if not any(stratum is not None for stratum in evidence.strata):
+    if not (strata := stratum_tallies(evidence, data.order, threshold)):
         return []
-    groups = Groups.of(evidence.cluster, evidence.stratum, len(evidence.strata))
-    strata = [
-        Stratum(**dict(tally), stratum=name, matchups=[])
-        for name, tally in zip(
-            evidence.strata, tallies(evidence, groups, data.order, threshold), strict=True
-        )
-    ]
-    keys, index = np.unique(groups.index * size + data.groups.index, return_inverse=True)
+    codes = evidence.stratum.astype(np.int64) * size + data.groups.index
+    keys, index = np.unique(codes, return_inverse=True)
     if len(keys) <= MAX_STRATUM_MATCHUPS:
         cells = Groups.of(evidence.cluster, index, len(keys))
         within = replace(data, groups=cells, models=data.models[keys % size])

@@ -3,7 +3,7 @@
 import numpy as np
 
 from swapjudge.evidence import Bools, Evidence, Ints
-from swapjudge.report.summary import OutcomeCounts, PairCounts, Tally
+from swapjudge.report.summary import OutcomeCounts, PairCounts, Stratum, Tally
 from swapjudge.stats import scores
 from swapjudge.stats.estimates import Groups, means, rounded
 from swapjudge.stats.labels import label_agreement
@@ -31,6 +31,15 @@ def tallies(evidence: Evidence, groups: Groups, order: Order, threshold: float) 
         )
         for counts, consistency, first_position, labels in columns
     ]
+
+
+def stratum_tallies(evidence: Evidence, order: Order, threshold: float) -> list[Stratum]:
+    """With no matchups yet. Empty if no pair has a stratum."""
+    if not any(stratum is not None for stratum in evidence.strata):
+        return []
+    groups = Groups.of(evidence.cluster, evidence.stratum, len(evidence.strata))
+    found = zip(evidence.strata, tallies(evidence, groups, order, threshold), strict=True)
+    return [Stratum(**dict(tally), stratum=name, matchups=[]) for name, tally in found]
 
 
 def tie_rate(evidence: Evidence) -> float | None:

@@ -19,7 +19,7 @@ from swapjudge.jobs.rank.settings import RankState
 from swapjudge.report.gates import gates
 from swapjudge.report.settings import ReportSettings
 from swapjudge.report.summary import RunInfo, base_fields
-from swapjudge.report.tallies import pass_table, tallies, tie_rate
+from swapjudge.report.tallies import pass_table, stratum_tallies, tallies, tie_rate
 from swapjudge.stats import scores
 from swapjudge.stats.estimates import ALPHA, MIN_PROMPTS, Estimate, Groups, count_prompts, rounded
 from swapjudge.stats.length import length_bias, length_gap
@@ -35,6 +35,7 @@ def summarize_rank(
 ) -> RankSummary:
     threshold = settings.min_consistency
     (tally,) = tallies(evidence, Groups.of(evidence.cluster), "random", threshold)
+    strata = stratum_tallies(evidence, "random", threshold)
     entrants = _entrants(evidence, state)
     board = Leaderboard(
         prompts=state.prompts,
@@ -64,7 +65,7 @@ def summarize_rank(
             length_gap(evidence.length), scores.first_scores(evidence), evidence.cluster
         ),
         calibration=None,
-        strata=_strata(evidence, threshold),
+        strata=[RatedStratum(**dict(stratum), ratings=[]) for stratum in strata],
         rank=board,
     )
     if tally.pairs.judged and not summary.only_sees_position:
@@ -92,14 +93,6 @@ def _by_model(evidence: Evidence) -> tuple[Floats, Floats, Floats]:
     counted = outcomes <= Outcome.IDENTICAL
     lost = np.isin(outcomes, (Outcome.UNUSABLE, Outcome.FAILED))
     return sides.sum(counted), sides.prompts(counted), sides.sum(lost)
-
-
-def _strata(evidence: Evidence, threshold: float) -> list[RatedStratum]:
-    if not any(stratum is not None for stratum in evidence.strata):
-        return []
-    groups = Groups.of(evidence.cluster, evidence.stratum, len(evidence.strata))
-    found = zip(evidence.strata, tallies(evidence, groups, "random", threshold), strict=True)
-    return [RatedStratum(**dict(t), stratum=name, matchups=[], ratings=[]) for name, t in found]
 
 
 def _with_ratings(summary: RankSummary, evidence: Evidence) -> RankSummary:
