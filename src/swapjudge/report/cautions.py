@@ -136,14 +136,20 @@ def judge_cautions(summary: Summary, rivals: Sequence[Sequence[str]]) -> Iterato
         yield f"The judge {always_ties(summary.tie_rate or 0)}"
     if len(summary.served_models) > 1:
         yield served_changed(sorted(summary.served_models))
+    if kin := favoured_kin(summary, rivals):
+        yield (
+            f"The judge is from the same model family as {names(kin)}, "
+            "and judges tend to favour their own family."
+        )
+
+
+def favoured_kin(summary: Summary, rivals: Sequence[Sequence[str]]) -> list[str]:
+    """The models of the judge's own family, if any of them met a model of another."""
     own = set().union(*map(families, [summary.judge, *summary.served_models]))
     kin = {model for model in set().union(*rivals) if families(model) & own}
     # Between two of its own kin, the judge has no side to take.
-    if any(kin.intersection(models) and not kin.issuperset(models) for models in rivals):
-        yield (
-            f"The judge is from the same model family as {names(sorted(kin))}, "
-            "and judges tend to favour their own family."
-        )
+    has_side = any(kin.intersection(models) and not kin.issuperset(models) for models in rivals)
+    return sorted(kin) if has_side else []
 
 
 def pair_cautions(summary: Summary) -> Iterator[str]:

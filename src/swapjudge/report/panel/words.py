@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from swapjudge.report.cautions import always_ties
-from swapjudge.report.families import families
+from swapjudge.report.cautions import always_ties, favoured_kin
 from swapjudge.report.panel.summary import Figure
 from swapjudge.report.summary import Summary
 from swapjudge.report.text import against, count, dollars, name, names, percent, round_percent
@@ -156,10 +155,8 @@ def panel_cautions(summary: Summary) -> Iterator[str]:
 def _kinship(summary: Summary) -> Iterator[str]:
     judges: dict[tuple[str, ...], list[str]] = {}
     for member in summary.by_judge:
-        own = set().union(*map(families, [member.judge, *member.served_models]))
-        kin = {model for model in summary.models if families(model) & own}
-        if any((m.model_a in kin) != (m.model_b in kin) for m in summary.matchups):
-            judges.setdefault(tuple(sorted(kin)), []).append(member.judge)
+        if kin := favoured_kin(member, [(m.model_a, m.model_b) for m in summary.matchups]):
+            judges.setdefault(tuple(kin), []).append(member.judge)
     for models, related in judges.items():
         yield (
             f"Judges tend to favour their own model family: here {names(related)} may favour "
