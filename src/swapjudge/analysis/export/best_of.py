@@ -1,24 +1,20 @@
 """A best-of run as the lines of each export format."""
 
-from collections import Counter
 from collections.abc import Collection, Iterator
 from typing import Any
 
-import orjson
-
 from swapjudge.analysis.export.formats import (
     TOOL_CALLS_AS_TEXT,
+    BaseExport,
     Export,
     has_tool_calls,
     unseen_columns,
 )
 from swapjudge.analysis.export.pair_rows import JudgedPairs
-from swapjudge.errors import SettingsError
 from swapjudge.inputs.texts import as_messages
 from swapjudge.jobs.best_of.items import BestOfItems
 from swapjudge.jobs.common.pair_items import result_of
 from swapjudge.jobs.common.pair_job import PairResults
-from swapjudge.report.text import count
 from swapjudge.swap import Policy
 
 _REASONS = {
@@ -29,21 +25,19 @@ _REASONS = {
 }
 
 
-class BestOfExport:
-    """Gives at most one line for each prompt, and counts the prompts that are left out."""
+class BestOfExport(BaseExport):
+    """Gives at most one line for each prompt."""
 
     def __init__(self, items: BestOfItems) -> None:
-        self.rows = 0
+        super().__init__("prompt")
         self._items = items
         self._finishes = list(items.finishes())
-        self._left_out: Counter[str] = Counter()
-        self._more_notes: list[str] = []
+        self._notes: list[str] = []
 
-    def notes(self) -> Iterator[str]:
-        yield f"{count(self.rows, 'row')} written{self._left_out_told()}"
-        yield from self._more_notes
+    def notes(self) -> list[str]:
+        return self._notes
 
-    def csv(self, policy: Policy | None = None) -> Iterator[bytes]:
+    def csv(self, policy: Policy | None) -> Iterator[bytes]:
         """The finals, as pairs in which A is the best."""
         for finish in self._finishes:
             if not (finish and finish.final):
@@ -53,7 +47,7 @@ class BestOfExport:
         results = PairResults(finals.evidence().outcomes, lambda row: result_of(finals, row))
         export = Export(JudgedPairs(finals, results))
         yield from export.csv(policy)
-        self.rows, self._more_notes = export.rows, list(export.notes())[1:]
+        self.rows, self._notes = export.rows, list(export.notes())
 
     def dpo(self) -> Iterator[bytes]:
         return self._lines(("pair",), {"chosen": "chosen_model", "rejected": "rejected_model"})
@@ -71,7 +65,7 @@ class BestOfExport:
             else:
                 self._leave_out(finish.ending if finish else "pending")
         self._refuse_if(not rows)
-        self._more_notes += filter(None, [unseen_columns(self._items.totals)])
+        self._notes += filter(None, [unseen_columns(self._items.totals)])
         # A data set's column has one type, which is taken from its first rows: so none is null.
         is_chat, filled = any(self._items.prompts[row].is_chat for row in rows), set[str]()
         for line in (self._line(row, sides) for row in rows):
@@ -86,11 +80,9 @@ class BestOfExport:
             has_calls |= has_tool_calls(*(line[key] for key in ("prompt", *sides)))
             if len(kept) == 1:
                 del line["outcome"]
-            self.rows += 1
-            line = {key: value for key, value in line.items() if key in filled}
-            yield orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE)
+            yield self._json_line({key: value for key, value in line.items() if key in filled})
         if has_calls:
-            self._more_notes.append(TOOL_CALLS_AS_TEXT)
+            self._notes.append(TOOL_CALLS_AS_TEXT)
 
     def _line(self, row: int, sides: dict[str, str]) -> dict[str, Any]:
         items, prompt, finish = self._items, self._items.prompts[row], self._finishes[row]
@@ -104,11 +96,3 @@ class BestOfExport:
 
     def _leave_out(self, ending: str) -> None:
         self._left_out[_REASONS.get(ending, ending)] += 1
-
-    def _refuse_if(self, empty: bool) -> None:
-        if empty:
-            raise SettingsError(f"No prompt can be exported in this format{self._left_out_told()}.")
-
-    def _left_out_told(self) -> str:
-        told = ", ".join(f"{prompts:,} {why}" for why, prompts in self._left_out.most_common())
-        return told and f"; prompts left out: {told}"

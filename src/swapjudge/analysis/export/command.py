@@ -55,7 +55,7 @@ def export_run(path: str | os.PathLike[str], settings: ExportSettings) -> int:
         else:
             _write(lines, settings.out.expanduser(), job.stored.folder, mark=is_csv)
     note = Progress(quiet=settings.quiet).note
-    for line in export.notes():
+    for line in (export.written(), *export.notes()):
         note(line)
     return export.rows
 

@@ -32,22 +32,45 @@ TOOL_CALLS_AS_TEXT = (
 MAX_CELL = 32_000  # Excel holds 32,767 characters, and spills the rest into cells of their own
 
 
-class Export:
-    """Gives a run's lines in each format, and counts what is left out. No format may be empty."""
+class BaseExport:
+    """Counts the rows that are written and what is left out. No format may be empty."""
+
+    def __init__(self, noun: str) -> None:
+        self.rows = 0
+        self._noun = noun
+        self._left_out: Counter[str] = Counter()
+
+    def written(self) -> str:
+        return f"{count(self.rows, 'row')} written{self._left_out_told()}"
+
+    def _refuse_if(self, empty: bool) -> None:
+        if empty:
+            told = self._left_out_told()
+            raise SettingsError(f"No {self._noun} can be exported in this format{told}.")
+
+    def _left_out_told(self) -> str:
+        told = ", ".join(f"{number:,} {why}" for why, number in self._left_out.most_common())
+        return told and f"; {self._noun}s left out: {told}"
+
+    def _json_line(self, row: dict[str, Any]) -> bytes:
+        self.rows += 1
+        return orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE)
+
+
+class Export(BaseExport):
+    """Gives a run's lines in each format."""
 
     def __init__(self, pairs: JudgedPairs) -> None:
-        self.rows = 0
+        super().__init__("pair")
         self._pairs, self._items = pairs, pairs.items
         self._outcomes, self._result, self._own_fields, self._caution, pending = pairs.results
         self._reasons = _REASONS | {Outcome.PENDING: pending}
         self._table = self._items.table
-        self._left_out: Counter[str] = Counter()
         self._cut = 0
         self._has_tool_calls = False
         self._renamed: dict[str, str] = {}
 
     def notes(self) -> Iterator[str]:
-        yield f"{count(self.rows, 'row')} written{self._left_out_told()}"
         if self._cut:
             yield (
                 f"{count(self._cut, 'cell')} cut at {MAX_CELL:,} characters, to fit a spreadsheet; "
@@ -60,7 +83,7 @@ class Export:
         if self._has_tool_calls:
             yield TOOL_CALLS_AS_TEXT
 
-    def csv(self, policy: Policy | None = None) -> Iterator[bytes]:
+    def csv(self, policy: Policy | None) -> Iterator[bytes]:
         rows = self._rows(outcome for outcome in Outcome if outcome != Outcome.PENDING)
         table = PairRows(self._pairs, rows, self._pairs.policy(policy))
         self._renamed = table.renamed
@@ -142,18 +165,6 @@ class Export:
             self._left_out[reason] += pairs
         self._refuse_if(not kept.any())
         return list(map(int, np.flatnonzero(kept)))
-
-    def _refuse_if(self, empty: bool) -> None:
-        if empty:
-            raise SettingsError(f"No pair can be exported in this format{self._left_out_told()}.")
-
-    def _left_out_told(self) -> str:
-        told = ", ".join(f"{pairs:,} {why}" for why, pairs in self._left_out.most_common())
-        return told and f"; pairs left out: {told}"
-
-    def _json_line(self, row: dict[str, Any]) -> bytes:
-        self.rows += 1
-        return orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE)
 
 
 def unseen_columns(totals: JudgeTotals) -> str | None:
