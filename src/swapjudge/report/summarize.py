@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from swapjudge.evidence import Evidence
+from swapjudge.evidence import Evidence, Floats
 from swapjudge.report.calibration import Calibrated, apply_saved, check_calibration, fit_calibration
 from swapjudge.report.cautions import cautions, policy_notes
 from swapjudge.report.early_stop import Stopping
@@ -27,7 +27,14 @@ from swapjudge.stats import scores
 from swapjudge.stats.canonical import canonical
 from swapjudge.stats.estimates import Groups, count_prompts
 from swapjudge.stats.length import length_bias, length_gap
-from swapjudge.stats.ratings import MAX_MODELS, Games, Ratings, bradley_terry, games_of_passes
+from swapjudge.stats.ratings import (
+    MAX_MODELS,
+    Games,
+    RatingFit,
+    Ratings,
+    fit_ratings,
+    games_of_passes,
+)
 
 
 def summarize(
@@ -122,15 +129,21 @@ def _ratings(data: MatchupData) -> Ratings:
         return Ratings(ratings=[], position=None)
     weight = data.rated[data.groups.index].astype(float)
     if data.one_order:
-        games = games_of_passes(evidence, weight)
+        fit = fit_to_passes(evidence, weight)
     else:
         (a, b), score = evidence.model.T, scores.policy_scores(evidence, data.policy)
-        games = Games(a, b, score, weight, np.zeros_like(a), evidence.cluster)
-    ratings = bradley_terry(games, evidence.models)
-    if data.one_order and ratings.position is None:
+        fit = fit_ratings(Games(a, b, score, weight, np.zeros_like(a), evidence.cluster))
+    return fit.ratings(evidence.models) if fit else Ratings(ratings=[], position=None)
+
+
+def fit_to_passes(evidence: Evidence, weight: Floats) -> RatingFit | None:
+    """With each pass a game, and a term for being shown first."""
+    games = games_of_passes(evidence, weight)
+    fit = fit_ratings(games)
+    if fit and not fit.has_position:
         # A term that cannot be measured would swamp every interval; the warnings say what is lost.
-        return bradley_terry(games._replace(side=np.zeros_like(games.side)), evidence.models)
-    return ratings
+        return fit_ratings(games._replace(side=np.zeros_like(games.side)))
+    return fit
 
 
 def _strata(data: MatchupData, threshold: float) -> list[Stratum]:

@@ -18,12 +18,13 @@ from swapjudge.jobs.rank.report.words import rank_cautions, rank_sentences
 from swapjudge.jobs.rank.settings import RankState
 from swapjudge.report.gates import gates
 from swapjudge.report.settings import ReportSettings
+from swapjudge.report.summarize import fit_to_passes
 from swapjudge.report.summary import RunInfo, base_fields
 from swapjudge.report.tallies import pass_table, stratum_tallies, tallies, tie_rate
 from swapjudge.stats import scores
 from swapjudge.stats.estimates import ALPHA, MIN_PROMPTS, Estimate, Groups, count_prompts, rounded
 from swapjudge.stats.length import length_bias, length_gap
-from swapjudge.stats.ratings import Rating, RatingFit, fit_ratings, games_of_passes
+from swapjudge.stats.ratings import Rating, RatingFit
 from swapjudge.store.table import BOTH
 from swapjudge.swap import Outcome
 
@@ -99,7 +100,7 @@ def _with_ratings(summary: RankSummary, evidence: Evidence) -> RankSummary:
     # Replies are not lost at random, so what is left of such a model's pairs is no fair sample.
     pairs, _, lost = _by_model(evidence)
     evidence = _among(lost <= pairs, evidence)
-    if not (fit := _fit(evidence)):
+    if not (fit := fit_to_passes(evidence, np.ones(len(evidence)))):
         return summary
     ratings = fit.ratings(evidence.models)
     bounded = [rating for rating in ratings.ratings if not rating.extreme]
@@ -118,14 +119,6 @@ def _with_ratings(summary: RankSummary, evidence: Evidence) -> RankSummary:
             "rank": summary.rank.model_copy(update=figures),
         }
     )
-
-
-def _fit(evidence: Evidence) -> RatingFit | None:
-    games = games_of_passes(evidence, np.ones(len(evidence)))
-    fit = fit_ratings(games)
-    if fit and not fit.has_position:  # such a term would swamp every interval
-        return fit_ratings(games._replace(side=np.zeros_like(games.side)))
-    return fit
 
 
 def _places(fit: RatingFit, models: Sequence[str]) -> dict[str, int]:
@@ -160,7 +153,7 @@ def _by_stratum(
     large = np.flatnonzero(sizes >= MIN_PROMPTS).tolist() if len(strata) > 1 else []
     for number in large:
         part = _well_sampled(evidence.select(evidence.stratum == number))
-        if not (fit := _fit(part)):
+        if not (fit := fit_to_passes(part, np.ones(len(part)))):
             continue
         ratings = fit.ratings(part.models).ratings
         rated[number] = rated[number].model_copy(update={"ratings": ratings})
