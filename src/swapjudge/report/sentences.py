@@ -193,20 +193,22 @@ def at_equal_style(matchup: Matchup) -> str | None:
 
 
 def by_labels(summary: Summary) -> str | None:
-    if len(summary.matchups) != 1 or not summary.labels:
-        return None
-    (matchup,) = summary.matchups
-    if matchup.label_corrected is None:
+    if not (summary.labels and (corrected := corrected_rate(summary))):
         return None
     labelled = summary.labels.labelled
     proviso = ", if they are a random part of the pairs" * (labelled < summary.pairs.judged)
+    return f"By the input's own {count(labelled, 'label')}{proviso}, {corrected}."
+
+
+def corrected_rate(summary: Summary) -> str | None:
+    """A clause on a lone matchup's win rate by the labels."""
+    matchup = summary.matchups[0] if len(summary.matchups) == 1 else None
+    if not (matchup and matchup.label_corrected):
+        return None
     model, rate = matchup.model_a, matchup.label_corrected
     if matchup.win_rate and matchup.win_rate.value < 0.5:  # the headline speaks of B
         model, rate = matchup.model_b, rate.complement()
-    return (
-        f"By the input's own {count(labelled, 'label')}{proviso}, the win rate of "
-        f"{name(model)} is {rate_in_full(rate)}."
-    )
+    return f"the win rate of {name(model)} is {rate_in_full(rate)}"
 
 
 def trust(summary: Summary) -> str | None:

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from swapjudge.report.people.summary import People
-from swapjudge.report.sentences import MORE_PROMPTS, NEXT, READ_SOME, by_labels
+from swapjudge.report.sentences import MORE_PROMPTS, NEXT, READ_SOME, by_labels, corrected_rate
 from swapjudge.report.summary import Summary
-from swapjudge.report.text import count, name, percent, point, rate_in_full
+from swapjudge.report.text import count, percent, point, rate_in_full
 from swapjudge.stats.estimates import ALPHA, MIN_PROMPTS
 from swapjudge.stats.raters import Agreement
 
@@ -75,16 +75,10 @@ def _agreement(summary: Summary, found: Agreement | None) -> str | None:
 
 
 def _corrected(summary: Summary, people: People) -> str | None:
-    matchup, *others = summary.matchups
-    if others or matchup.label_corrected is None:
+    if not (corrected := corrected_rate(summary)):
         return None
     proviso = "" if people.fair else ", if the labelled pairs are a fair sample"
-    model, rate = matchup.model_a, matchup.label_corrected
-    if matchup.win_rate and matchup.win_rate.value < 0.5:  # the first sentence gives the leader's
-        model, rate = matchup.model_b, rate.complement()
-    return (
-        f"Corrected by the labels{proviso}, the win rate of {name(model)} is {rate_in_full(rate)}."
-    )
+    return f"Corrected by the labels{proviso}, {corrected}."
 
 
 def lapsed(summary: Summary, people: People) -> str:
