@@ -54,10 +54,6 @@ def _rated(trend: Trend, limit: int) -> tuple[list[Series], Scale]:
     return shown, Scale.around([0.5, *(end for r in rates for end in (r.low, r.high))])
 
 
-def _fell(point: TrendPoint) -> bool:
-    return bool(point.change and point.change.fell)
-
-
 def line_plots(trend: Trend, limit: int) -> list[LinePlot]:
     shown, y = _rated(trend, limit)
     size = len(trend.runs)
@@ -70,7 +66,7 @@ def line_plots(trend: Trend, limit: int) -> list[LinePlot]:
             return None
         value, top, bottom = (round(100 - y(v), 2) for v in (own.value, own.high, own.low))
         text = f"{name(trend.runs[point.run].name)}: {name(point.model)}, {rate(own)}"
-        return PlotPoint(x(point.run), value, top, bottom, _fell(point), text)
+        return PlotPoint(x(point.run), value, top, bottom, point.fell, text)
 
     plots = []
     for one in shown:
@@ -96,7 +92,7 @@ def _text_plots(trend: Trend, columns: int) -> Iterator[Table]:
                 round(scale(v) / 100 * (width - 1)) for v in (own.low, own.value, own.high)
             )
             cells[low : high + 1] = "=" * (high + 1 - low)
-            cells[at] = "X" if _fell(point) else "O"
+            cells[at] = "X" if point.fell else "O"
         return "".join(cells)
 
     left, right = scale.ticks[0][1], scale.ticks[-1][1]

@@ -62,7 +62,7 @@ def series_of(
 
     def urgency(one: Series) -> tuple[int, bool, float]:
         last = one.points[-1]
-        fell = bool(last.regressed or (last.change and last.change.fell))
+        fell = bool(last.regressed or last.fell)
         return -last.run, not fell, -last.win_rate.value if last.win_rate else 0
 
     return sorted(series, key=urgency)

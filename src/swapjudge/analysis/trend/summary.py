@@ -36,6 +36,10 @@ class TrendPoint(Record):
     regressed: list[str | None]
     """The strata of `change` that fell by more than chance."""
 
+    @property
+    def fell(self) -> bool:
+        return bool(self.change and self.change.fell)
+
 
 class Series(Record):
     """One matchup through consecutive runs."""

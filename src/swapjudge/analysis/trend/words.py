@@ -59,7 +59,7 @@ def _standing(latest: Sequence[TrendPoint]) -> str:
 def _falls(trend: Trend) -> list[TrendPoint]:
     """The latest first."""
     points = [point for one in trend.series for point in one.points]
-    fallen = [p for p in points if p.regressed or (p.change and p.change.fell)]
+    fallen = [p for p in points if p.regressed or p.fell]
     return sorted(fallen, key=lambda point: -point.run)
 
 
