@@ -25,7 +25,6 @@ _NOT_JUDGED = {
 NEXT = "Next:"
 READ_SOME = "read some pairs in the run folder's report.html, to see if you agree with the judge"
 MORE_PROMPTS = "to find the best model, add prompts; four times as many halve an interval's width"
-_MOST_LOST = 0.1  # of the finished pairs; past this, mending them comes before anything else
 _STOPPED = {
     "budget": "the budget is spent",
     "limit": "the run reached its limit",
@@ -194,20 +193,22 @@ def at_equal_style(matchup: Matchup) -> str | None:
 
 
 def by_labels(summary: Summary) -> str | None:
-    if len(summary.matchups) != 1 or not summary.labels:
-        return None
-    (matchup,) = summary.matchups
-    if matchup.label_corrected is None:
+    if not (summary.labels and (corrected := corrected_rate(summary))):
         return None
     labelled = summary.labels.labelled
     proviso = ", if they are a random part of the pairs" * (labelled < summary.pairs.judged)
+    return f"By the input's own {count(labelled, 'label')}{proviso}, {corrected}."
+
+
+def corrected_rate(summary: Summary) -> str | None:
+    """A clause on a lone matchup's win rate by the labels."""
+    matchup = summary.matchups[0] if len(summary.matchups) == 1 else None
+    if not (matchup and matchup.label_corrected):
+        return None
     model, rate = matchup.model_a, matchup.label_corrected
     if matchup.win_rate and matchup.win_rate.value < 0.5:  # the headline speaks of B
         model, rate = matchup.model_b, rate.complement()
-    return (
-        f"By the input's own {count(labelled, 'label')}{proviso}, the win rate of "
-        f"{name(model)} is {rate_in_full(rate)}."
-    )
+    return f"the win rate of {name(model)} is {rate_in_full(rate)}"
 
 
 def trust(summary: Summary) -> str | None:
@@ -247,7 +248,7 @@ def next_step(summary: Summary, otherwise: str | None, *, prompted: bool) -> str
     """What stands most in the way of a decision. An unfinished run's coverage says its own."""
     pairs = summary.pairs
     is_done = summary.status in DONE
-    if is_done and (lost := pairs.unusable + pairs.failed) > _MOST_LOST * (lost + pairs.judged):
+    if is_done and pairs.too_many_lost:
         how = ", then run the same command with --retry-failed" * prompted
         return f"{NEXT} mend what the report lists as a problem{how}."
     if step := step_for_the_judges(summary, prompted=prompted):

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from swapjudge.evidence import Evidence
+from swapjudge.evidence import Evidence, Floats
 from swapjudge.report.calibration import Calibrated, apply_saved, check_calibration, fit_calibration
 from swapjudge.report.cautions import cautions, policy_notes
 from swapjudge.report.early_stop import Stopping
@@ -21,13 +21,20 @@ from swapjudge.report.summary import (
     Summary,
     base_fields,
 )
-from swapjudge.report.tallies import pass_table, tallies, tie_rate
+from swapjudge.report.tallies import pass_table, stratum_tallies, tallies, tie_rate
 from swapjudge.report.withheld import withheld_notes, withheld_warnings
 from swapjudge.stats import scores
 from swapjudge.stats.canonical import canonical
 from swapjudge.stats.estimates import Groups, count_prompts
 from swapjudge.stats.length import length_bias, length_gap
-from swapjudge.stats.ratings import MAX_MODELS, Games, Ratings, bradley_terry, games_of_passes
+from swapjudge.stats.ratings import (
+    MAX_MODELS,
+    Games,
+    RatingFit,
+    Ratings,
+    fit_ratings,
+    games_of_passes,
+)
 
 
 def summarize(
@@ -122,29 +129,29 @@ def _ratings(data: MatchupData) -> Ratings:
         return Ratings(ratings=[], position=None)
     weight = data.rated[data.groups.index].astype(float)
     if data.one_order:
-        games = games_of_passes(evidence, weight)
+        fit = fit_to_passes(evidence, weight)
     else:
         (a, b), score = evidence.model.T, scores.policy_scores(evidence, data.policy)
-        games = Games(a, b, score, weight, np.zeros_like(a), evidence.cluster)
-    ratings = bradley_terry(games, evidence.models)
-    if data.one_order and ratings.position is None:
+        fit = fit_ratings(Games(a, b, score, weight, np.zeros_like(a), evidence.cluster))
+    return fit.ratings(evidence.models) if fit else Ratings(ratings=[], position=None)
+
+
+def fit_to_passes(evidence: Evidence, weight: Floats) -> RatingFit | None:
+    """With each pass a game, and a term for being shown first."""
+    games = games_of_passes(evidence, weight)
+    fit = fit_ratings(games)
+    if fit and not fit.has_position:
         # A term that cannot be measured would swamp every interval; the warnings say what is lost.
-        return bradley_terry(games._replace(side=np.zeros_like(games.side)), evidence.models)
-    return ratings
+        return fit_ratings(games._replace(side=np.zeros_like(games.side)))
+    return fit
 
 
 def _strata(data: MatchupData, threshold: float) -> list[Stratum]:
     evidence, size = data.evidence, data.groups.size
-    if not any(stratum is not None for stratum in evidence.strata):
+    if not (strata := stratum_tallies(evidence, data.order, threshold)):
         return []
-    groups = Groups.of(evidence.cluster, evidence.stratum, len(evidence.strata))
-    strata = [
-        Stratum(**dict(tally), stratum=name, matchups=[])
-        for name, tally in zip(
-            evidence.strata, tallies(evidence, groups, data.order, threshold), strict=True
-        )
-    ]
-    keys, index = np.unique(groups.index * size + data.groups.index, return_inverse=True)
+    codes = evidence.stratum.astype(np.int64) * size + data.groups.index
+    keys, index = np.unique(codes, return_inverse=True)
     if len(keys) <= MAX_STRATUM_MATCHUPS:
         cells = Groups.of(evidence.cluster, index, len(keys))
         within = replace(data, groups=cells, models=data.models[keys % size])

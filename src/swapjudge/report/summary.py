@@ -41,6 +41,7 @@ hardly ever alike in length or style; too few prompts bear on it."""
 UNSOUND: tuple[Basis, ...] = ("approximate", "confounded")
 MAX_STRATUM_MATCHUPS = 25_000  # more would swell summary.json past use
 NEARLY_ALWAYS = 0.8  # of verdicts; so many ties make consistency meaningless
+_MOST_LOST = 0.1  # of the finished pairs; past this, mending them comes before anything else
 
 
 class Cost(Record):
@@ -88,6 +89,14 @@ class PairCounts(Record):
     unusable: int
     failed: int
     pending: int
+
+    @property
+    def lost(self) -> int:
+        return self.unusable + self.failed
+
+    @property
+    def too_many_lost(self) -> bool:
+        return self.lost > _MOST_LOST * (self.lost + self.judged)
 
 
 class OutcomeCounts(Record):
@@ -245,6 +254,18 @@ class Conclusions(Record):
     """Lay out every row and figure. The JSON always has them all, and so lacks this key."""
 
 
+def conclusion_fields(gates: list[Gate], *, check: bool, show_all: bool) -> dict[str, Any]:
+    """Those of `Conclusions`, with no words yet."""
+    return {
+        "sentences": [],
+        "warnings": [],
+        "gates": gates,
+        "passed": all(gate.passed for gate in gates),
+        "check": check,
+        "show_all": show_all,
+    }
+
+
 class BaseSummary(Conclusions):
     """What the summary of every kind of run holds."""
 
@@ -262,13 +283,8 @@ class BaseSummary(Conclusions):
 
 def base_fields(info: RunInfo, settings: ReportSettings, gates: list[Gate]) -> dict[str, Any]:
     """Those of `BaseSummary`, with no sentence yet and only the run's own warnings."""
-    return {key: value for key, value in vars(info).items() if key in BaseSummary.model_fields} | {
-        "sentences": [],
-        "gates": gates,
-        "passed": all(gate.passed for gate in gates),
-        "check": settings.check,
-        "show_all": settings.all,
-    }
+    of_run = {key: value for key, value in vars(info).items() if key in BaseSummary.model_fields}
+    return conclusion_fields(gates, check=settings.check, show_all=settings.all) | of_run
 
 
 class Summary(Tally, BaseSummary):

@@ -6,7 +6,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from swapjudge.analysis.diff.checkpoints import compare, gates_of, obstacle
+from swapjudge.analysis.diff.checkpoints import compare, gates_of
 from swapjudge.analysis.diff.command import DiffSettings
 from swapjudge.analysis.diff.differences import judge_differences, shown_differences
 from swapjudge.analysis.diff.links import link_runs
@@ -19,9 +19,10 @@ from swapjudge.errors import SettingsError
 from swapjudge.jobs.common.pair_job import PairJob
 from swapjudge.jobs.table import open_pairs
 from swapjudge.keywords import PathLike
+from swapjudge.report.gates import obstacle
 from swapjudge.report.html.page import to_html
 from swapjudge.report.html.page_file import write_page
-from swapjudge.report.summary import Cost, Gate, Summary, WinRate
+from swapjudge.report.summary import Cost, Gate, Summary, WinRate, conclusion_fields
 from swapjudge.report.text import name
 from swapjudge.store.folder import RunFolder
 from swapjudge.store.manifest import Manifest
@@ -50,12 +51,7 @@ def trend_of(paths: Sequence[PathLike], settings: TrendSettings) -> Trend:
     series = series_of(matchups, steps, overall)
     gates = _gates(series, steps)
     trend = Trend(
-        sentences=[],
-        warnings=[],
-        gates=gates,
-        passed=all(gate.passed for gate in gates),
-        check=settings.check,
-        show_all=settings.all,
+        **conclusion_fields(gates, check=settings.check, show_all=settings.all),
         policy=policy,
         runs=runs,
         series=series,
@@ -81,10 +77,7 @@ def _policy(folders: Sequence[RunFolder], settings: TrendSettings) -> Policy:
     for one, other in pairwise(sorted(folder.path.resolve() for folder in folders)):
         if one == other:
             raise SettingsError(f"{one} is given twice. Name each run once, oldest first.")
-    if any(manifest.order != "both" for manifest in manifests):
-        return "average"
-    policy: Policy = settings.on_flip or manifests[0].report["on_flip"]
-    return policy
+    return settings.policy_for(manifests)
 
 
 def _names(folders: Sequence[RunFolder]) -> list[str]:
