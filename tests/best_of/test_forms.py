@@ -2,6 +2,8 @@
 
 import csv
 import json
+from itertools import islice
+from types import SimpleNamespace
 
 import pandas as pd
 import pyarrow.json
@@ -188,3 +190,23 @@ def test_bad_input_is_refused_and_the_advice_works(best_of, exported, out, row, 
     if column:
         best_of([row], column=column)
         assert texts(exported()) == [("Q", GOOD, POOR)]
+
+
+@pytest.mark.parametrize(
+    ("format", "told"),
+    [("csv", "2 rows written"), ("dpo", "Tool calls are written"), ("best", "Tool calls are")],
+)
+def test_a_reader_that_closes_the_pipe_still_gets_the_notes(
+    best_of, out, monkeypatch, capsys, format, told
+):
+    class Head:
+        def writelines(self, lines):
+            list(islice(lines, 3))
+            raise BrokenPipeError
+
+    call = '{"tool_calls": []} '
+    best_of([{"prompt": f"q{n}", "answers": [call + GOOD, call + POOR]} for n in range(5)])
+    with monkeypatch.context() as patch:
+        patch.setattr("sys.stdout", SimpleNamespace(isatty=lambda: False, buffer=Head()))
+        swapjudge.export(out, format=format)
+    assert told in capsys.readouterr().err

@@ -3,13 +3,7 @@
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from swapjudge.analysis.export.formats import (
-    TOOL_CALLS_AS_TEXT,
-    BaseExport,
-    Export,
-    has_tool_calls,
-    unseen_columns,
-)
+from swapjudge.analysis.export.formats import BaseExport, Export, unseen_columns
 from swapjudge.analysis.export.pair_rows import JudgedPairs
 from swapjudge.inputs.texts import as_messages
 from swapjudge.jobs.best_of.items import BestOfItems
@@ -32,10 +26,14 @@ class BestOfExport(BaseExport):
         super().__init__("prompt")
         self._items = items
         self._finishes = list(items.finishes())
-        self._notes: list[str] = []
+        self._of_finals: Export | None = None
 
-    def notes(self) -> list[str]:
-        return self._notes
+    def notes(self) -> Iterator[str]:
+        if self._of_finals:
+            yield from self._of_finals.notes()
+        elif unseen := unseen_columns(self._items.totals):
+            yield unseen
+        yield from super().notes()
 
     def csv(self, policy: Policy | None) -> Iterator[bytes]:
         """The finals, as pairs in which A is the best."""
@@ -45,9 +43,10 @@ class BestOfExport(BaseExport):
         finals = self._items.finals(self._finishes)
         self._refuse_if(not len(finals.table))
         results = PairResults(finals.evidence().outcomes, lambda row: result_of(finals, row))
-        export = Export(JudgedPairs(finals, results))
-        yield from export.csv(policy)
-        self.rows, self._notes = export.rows, list(export.notes())
+        self._of_finals = export = Export(JudgedPairs(finals, results))
+        for line in export.csv(policy):
+            self.rows = export.rows
+            yield line
 
     def dpo(self) -> Iterator[bytes]:
         return self._lines(("pair",), {"chosen": "chosen_model", "rejected": "rejected_model"})
@@ -65,24 +64,20 @@ class BestOfExport(BaseExport):
             else:
                 self._leave_out(finish.ending if finish else "pending")
         self._refuse_if(not rows)
-        self._notes += filter(None, [unseen_columns(self._items.totals)])
         # A data set's column has one type, which is taken from its first rows: so none is null.
         is_chat, filled = any(self._items.prompts[row].is_chat for row in rows), set[str]()
         for line in (self._line(row, sides) for row in rows):
             is_chat |= any(isinstance(value, list) for value in line.values())
             filled.update(key for key, value in line.items() if value is not None)
-        has_calls = False
         for row in rows:
             line = {key: value or "" for key, value in self._line(row, sides).items()}
             if is_chat:
                 line["prompt"] = as_messages(line["prompt"], "user")
                 line |= {side: as_messages(line[side], "assistant") for side in sides}
-            has_calls |= has_tool_calls(*(line[key] for key in ("prompt", *sides)))
+            self._watch_for_tool_calls(*(line[key] for key in ("prompt", *sides)))
             if len(kept) == 1:
                 del line["outcome"]
             yield self._json_line({key: value for key, value in line.items() if key in filled})
-        if has_calls:
-            self._notes.append(TOOL_CALLS_AS_TEXT)
 
     def _line(self, row: int, sides: dict[str, str]) -> dict[str, Any]:
         items, prompt, finish = self._items, self._items.prompts[row], self._finishes[row]

@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 from swapjudge.analysis.export import frames as frames  # registers the rows of to_pandas
 from swapjudge.analysis.export.best_of import BestOfExport
-from swapjudge.analysis.export.formats import Export
+from swapjudge.analysis.export.formats import BaseExport, Export
 from swapjudge.analysis.export.pair_rows import JudgedPairs
 from swapjudge.errors import SettingsError, inert
 from swapjudge.fields import Settings, setting
@@ -60,9 +60,7 @@ def export_run(path: str | os.PathLike[str], settings: ExportSettings) -> int:
     return export.rows
 
 
-def _export_of(
-    job: Job[Any], settings: ExportSettings
-) -> tuple[Export | BestOfExport, Iterator[bytes]]:
+def _export_of(job: Job[Any], settings: ExportSettings) -> tuple[BaseExport, Iterator[bytes]]:
     if isinstance(job, BestOfJob):
         best = BestOfExport(job.items)
         if settings.format == "csv":

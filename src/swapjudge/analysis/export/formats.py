@@ -25,7 +25,7 @@ _REASONS = {
     Outcome.TIE: "tied",
     Outcome.SINGLE: "judged in one order",
 }
-TOOL_CALLS_AS_TEXT = (
+_TOOL_CALLS_AS_TEXT = (
     "Tool calls are written as the judge saw them: as JSON inside a message's text. To train on "
     "them, take the messages from your input, by id."
 )
@@ -39,6 +39,12 @@ class BaseExport:
         self.rows = 0
         self._noun = noun
         self._left_out: Counter[str] = Counter()
+        self._has_tool_calls = False
+
+    def notes(self) -> Iterator[str]:
+        """On the rows so far, since a reader may close the pipe."""
+        if self._has_tool_calls:
+            yield _TOOL_CALLS_AS_TEXT
 
     def written(self) -> str:
         return f"{count(self.rows, 'row')} written{self._left_out_told()}"
@@ -51,6 +57,10 @@ class BaseExport:
     def _left_out_told(self) -> str:
         told = ", ".join(f"{number:,} {why}" for why, number in self._left_out.most_common())
         return told and f"; {self._noun}s left out: {told}"
+
+    def _watch_for_tool_calls(self, *texts: Text) -> None:
+        messages = (message for text in texts for message in as_messages(text, "assistant"))
+        self._has_tool_calls |= any('{"tool_calls":' in each["content"] for each in messages)
 
     def _json_line(self, row: dict[str, Any]) -> bytes:
         self.rows += 1
@@ -67,7 +77,6 @@ class Export(BaseExport):
         self._reasons = _REASONS | {Outcome.PENDING: pending}
         self._table = self._items.table
         self._cut = 0
-        self._has_tool_calls = False
         self._renamed: dict[str, str] = {}
 
     def notes(self) -> Iterator[str]:
@@ -80,8 +89,7 @@ class Export(BaseExport):
             yield f"the column {name} is the input's own; this run's is {ours}"
         if self._caution:
             yield self._caution
-        if self._has_tool_calls:
-            yield TOOL_CALLS_AS_TEXT
+        yield from super().notes()
 
     def csv(self, policy: Policy | None) -> Iterator[bytes]:
         rows = self._rows(outcome for outcome in Outcome if outcome != Outcome.PENDING)
@@ -150,7 +158,7 @@ class Export(BaseExport):
             if chat:
                 prompt = as_messages(prompt, "user")
                 a, b = as_messages(a, "assistant"), as_messages(b, "assistant")
-            self._has_tool_calls |= has_tool_calls(prompt, a, b)
+            self._watch_for_tool_calls(prompt, a, b)
             sides = [(a, table.models_a[row]), (b, table.models_b[row])]
             chosen, rejected = sides if self._outcomes[row] == Outcome.A else sides[::-1]
             line = {"id": table.ids[row], "prompt": prompt}
@@ -172,11 +180,6 @@ def unseen_columns(totals: JudgeTotals) -> str | None:
     if not columns:
         return None
     return f"The judge also saw {columns}, which these prompts lack. --format csv has it."
-
-
-def has_tool_calls(*texts: Text) -> bool:
-    messages = (message for text in texts for message in as_messages(text, "assistant"))
-    return any('{"tool_calls":' in message["content"] for message in messages)
 
 
 def _is_long(text: str) -> bool:
