@@ -15,14 +15,15 @@ def read_ahead(items: Iterable[T]) -> Iterator[T]:
     A processor runs a short loop faster than a long one. So a chain takes up to a fifth less time
     if its steps take turns every few items, and not after each.
     """
-    return chain.from_iterable(_blocks(iter(items)))
+    return chain.from_iterable(in_blocks(items, _AHEAD))
 
 
-def _blocks(items: Iterator[T]) -> Iterator[list[T]]:
+def in_blocks(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    rest = iter(items)
     while True:
         block: list[T] = []
         try:
-            block.extend(islice(items, _AHEAD))
+            block.extend(islice(rest, size))
         except Exception:
             yield block
             raise

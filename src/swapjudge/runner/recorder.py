@@ -189,8 +189,8 @@ class JournalRecorder:
         if question.cap:  # that attempt keeps its own
             question = replace(question)
         question.cap, worst = self._pricing.cap_and_worst(key, size)
-        history = key in self._ledger.errors, key in self._answers.repeats
-        return Call(key, question, size, worst, *history)
+        has_errored, has_ended = key in self._ledger.errors, key in self._answers.repeats
+        return Call(key, question, size, worst, has_errored, has_ended)
 
     def _keep_parameters(self, dialect: Dialect, batch: Batch | None) -> None:
         if self._totals.parameters is None:
