@@ -46,11 +46,14 @@ class Usage:
     reasoning: int = 0
 
     def add(self, other: "Usage") -> None:
-        self.input += other.input
-        self.output += other.output
-        self.cache_read += other.cache_read
-        self.cache_write += other.cache_write
-        self.reasoning += other.reasoning
+        """All of it, or nothing if a count from a damaged journal is no number."""
+        self.input, self.output, self.cache_read, self.cache_write, self.reasoning = (
+            self.input + other.input,
+            self.output + other.output,
+            self.cache_read + other.cache_read,
+            self.cache_write + other.cache_write,
+            self.reasoning + other.reasoning,
+        )
 
 
 Finish: TypeAlias = Literal["stop", "length", "refusal", "prompt_cut"]

@@ -83,3 +83,6 @@ def test_a_list_of_something_else_in_a_folder_is_skipped(tmp_path):
     own = write_rows(tmp_path / "own.jsonl", [ROW])
     (tmp_path / "tags.json").write_text('["tone", "emoji"]')
     assert read(tmp_path, kinds=["emoji"]) == read(own, kinds=["emoji"]) != {}
+    own.unlink()
+    with pytest.raises(InputError, match="holds no pairs"):
+        read(tmp_path)

@@ -29,7 +29,7 @@ PRINTED = (
 def unpacked(rows: Iterator[Row], problems: Problems) -> Iterator[Row]:
     """Raises `FileError` where the cells cannot be unpacked."""
     head = list(islice(rows, TELLING_ROWS))
-    rows = chain(head, rows)
+    rows = chain(iter(head), rows)  # an iterator lets go of its list at the end
     if not head or head[0].origin.exported:
         return rows
     sides = next((s for s in (_ANSWERS[:2], _ANSWERS[2:4]) if all(map(head[0].has, s))), ())

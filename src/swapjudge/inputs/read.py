@@ -155,11 +155,13 @@ class _PairReader:
             self._refuse(named, layout, head)
             return
         self.first_source.setdefault(layout, named.name)
-        rows = self._described(named, layout, head, rows)
+        first, has_repeats = head[0], any(map(may_repeat, head))
+        rows = self._described(named, layout, first, chain(iter(head), rows))
+        del head  # so that these rows, which may be large, are let go once they are through
         if layout is InputLayout.PAIRS:
-            yield from self._pairs(rows, any(map(may_repeat, head)))
+            yield from self._pairs(rows, has_repeats)
         else:
-            model = self._hold_back(rows, layout, named.model, ambiguity_of(head[0]))
+            model = self._hold_back(rows, layout, named.model, ambiguity_of(first))
             path = path_of(named.source)
             self.stratum_columns.update(former_stratum_columns(path))
             if model and path and (short := shortfall_of(path)):
@@ -188,12 +190,12 @@ class _PairReader:
         self.problems.check()
 
     def _described(
-        self, named: NamedSource, layout: InputLayout, head: list[Row], rest: Iterator[Row]
+        self, named: NamedSource, layout: InputLayout, first: Row, rows: Iterator[Row]
     ) -> Iterator[Row]:
         """All rows, and after the last a note of the columns that were used."""
         used: dict[str, Any] = {}
         columns, count = None, 0
-        for row in chain(head, rest):
+        for row in rows:
             count += 1
             if row.columns is not columns:
                 columns = row.columns
@@ -203,7 +205,7 @@ class _PairReader:
                     self.stratum_columns.add(str(columns.key_of["stratum"]))
             yield row
         roots = {steps_of(str(key))[0] for key in used.values()}
-        others = head[0].columns.others(_FIELDS[layout](head[0].columns))
+        others = first.columns.others(_FIELDS[layout](first.columns))
         others = [key for key in others if key not in roots]
         kind = repr((layout, used, others))
         self._alike[kind] += 1

@@ -50,7 +50,7 @@ class ReplyIndex:
                 with self._journal.open("rb", buffering=0) as file:
                     file.seek(place[0])
                     record = record_in(file.read(place[1])) or {}
-                if record["key"] == key.hex():
+                if record["key"] == key.hex() and isinstance(record["text"], str):
                     yield record, reply_in(record)
             place = self._earlier.get(place)
 

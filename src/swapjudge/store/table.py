@@ -159,7 +159,7 @@ class PairTable:
             with path.open("rb", buffering=2**20) as file:
                 while lines := list(map(orjson.loads, islice(file, lines_at_once))):
                     table._extend(lines)
-        except (FileNotFoundError, LookupError, TypeError, ValueError) as error:
+        except (FileNotFoundError, LookupError, TypeError, ValueError, AttributeError) as error:
             if lines_at_once > 1:
                 return cls.read(path, 1)  # to name the line
             raise SettingsError(
@@ -200,6 +200,9 @@ class PairTable:
         names = [line["texts"].get(field, _ABSENT_HEX) for line in lines for field in _FIELDS]
         self._hashes += bytes.fromhex("".join(names))
         self.lengths.fromlist([length for line in lines for length in line["lengths"]])
+        rows = len(self) + len(lines)
+        if len(self._hashes) != rows * _HASHES.size or len(self.lengths) != 2 * rows:
+            raise ValueError("its texts or lengths are of the wrong size")
         self.prompt_ids += prompt_ids
         self.models_a += map(sys.intern, models_a)
         self.models_b += map(sys.intern, models_b)

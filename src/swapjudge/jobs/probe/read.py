@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias, get_args
 
-from swapjudge.errors import SettingsError
+from swapjudge.errors import InputError, SettingsError
 from swapjudge.inputs.columns import FieldNames, fold
 from swapjudge.inputs.identities import Identities
 from swapjudge.inputs.layouts import PAIR_NAMES
@@ -54,10 +54,9 @@ def read_probes(
     known: dict[str, tuple[ProbeKind, Place]] = {}
     probes, found = [], set[str]()
     for named in expand([_BUILTIN, *sources], None, problems):
-        own = {} if Path(named.name).parent == _BUILTIN else columns
-        rows = read_rows(named, _NAMES, problems, columns=own, note=note)
-        for row in rows:
-            found.update(row.columns.key_of if own else ())
+        is_own = Path(named.name).parent != _BUILTIN
+        for row in read_rows(named, _NAMES, problems, columns=columns if is_own else {}, note=note):
+            found.update(row.columns.key_of if is_own else ())
             try:
                 kind, pair = _probe_of(row)
                 _check_alike(kind, *known.setdefault(kind.title, (kind, row.place)))
@@ -68,6 +67,8 @@ def read_probes(
                 probes.append((kind, pair))
             except RowError as error:
                 problems.add(row.place, error)
+    if sources and not (found or problems.count):
+        raise InputError("The input holds no pairs. Without it, probe uses its own.")
     identities.report(problems)
     problems.add_unknown_columns(columns, found)
     problems.check()
