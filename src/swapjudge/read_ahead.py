@@ -6,7 +6,7 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
-_AHEAD = 20  # more gain little, and an item may be a row of many megabytes
+_AHEAD = 20  # items; more would gain little, and one may be a row of many megabytes
 
 
 def read_ahead(items: Iterable[T]) -> Iterator[T]:
@@ -19,6 +19,7 @@ def read_ahead(items: Iterable[T]) -> Iterator[T]:
 
 
 def in_blocks(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    """Lists of at most `size` items. The items before an error come first."""
     rest = iter(items)
     while True:
         block: list[T] = []

@@ -35,7 +35,7 @@ class JobKind(NamedTuple):
     what: str
     """Completes "This folder ...", and so says why it is of no use for the rest."""
     uses: tuple[Use, ...] = ()
-    report_settings: Collection[str] = _EVERY_SETTING
+    report_flags: Collection[str] = _EVERY_SETTING
 
 
 JOBS = {
@@ -64,7 +64,7 @@ JOBS = {
         JobKind(
             ChoicesJob,
             "holds choices among several options, whose decisions are in its results.jsonl",
-            report_settings=ChoicesSettings.gates,
+            report_flags=ChoicesSettings.gates,
         ),
         JobKind(
             BestOfJob,
@@ -75,7 +75,7 @@ JOBS = {
         JobKind(
             GenerateJob,
             "holds one model's answers, in answers.jsonl, for `swapjudge run` to judge",
-            report_settings=GenerateSettings.gates,
+            report_flags=GenerateSettings.gates,
         ),
     )
 }
@@ -92,7 +92,7 @@ def report_run(path: str | os.PathLike[str], settings: ReportSettings) -> Result
     """`swapjudge report`: the figures of a folder that any command made."""
     folder = RunFolder(path)
     entry = _entry(folder)
-    if idle := sorted(settings.model_fields_set.difference(entry.report_settings)):
+    if idle := sorted(settings.model_fields_set.difference(entry.report_flags)):
         raise SettingsError(f"{flag(idle[0])} does not apply to the folder of `{entry.job.kind}`.")
     return report_job(entry.job, folder, settings)
 

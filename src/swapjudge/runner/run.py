@@ -82,7 +82,8 @@ def _opened(
         if settings.reuse:
             others = ReusableReplies(stored, settings.reuse, verdicts_only=settings.retry_failed)
         numbered = {manifest.judges.index(setup.record): setup for setup in setups}
-        yield Session(stored, sources, numbered, settings, progress, others, staging is not None)
+        is_dry_run = staging is not None
+        yield Session(stored, sources, numbered, settings, progress, others, is_dry_run)
 
 
 def _send_job(

@@ -8,7 +8,7 @@ from swapjudge.store.digest_map import DigestMap
 
 CallState = Verdict | Failure
 
-_MOST_UNPACKED = 200_000  # calls; a dict is three times as quick, but takes 100 to 250 bytes each
+_MOST_UNPACKED = 200_000  # calls; a dict is quicker, but takes several times the memory
 
 
 class CallStates:
@@ -37,7 +37,7 @@ class CallStates:
 
 
 class _PackedStates:
-    """As a dict of them, in some 40 MB for a million."""
+    """Stands in for the dict, and holds a million calls in some 40 MB."""
 
     def __init__(self, calls: dict[bytes, CallState]) -> None:
         self._calls = DigestMap("Id")  # which of the distinct states, and the probability or NaN

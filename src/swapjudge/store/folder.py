@@ -66,6 +66,7 @@ class RunFolder:
 
     @contextmanager
     def named_in_errors(self, verb: str = "read") -> Iterator[None]:
+        """Turns an OSError into a message that this folder cannot be `verb`."""
         try:
             yield
         except OSError as error:

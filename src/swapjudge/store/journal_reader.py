@@ -10,7 +10,7 @@ _RECORD_START = b'{"type":'
 
 
 def read_journal(path: Path) -> Iterator[dict[str, Any]]:
-    """Each line's record, which is empty for a damaged line, but not a last one being written."""
+    """Each line's record, or {} for a damaged line. A last line still being written is skipped."""
     if not path.exists():
         return
     with path.open("rb", buffering=2**20) as file:

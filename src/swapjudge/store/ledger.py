@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from swapjudge.calls import Failure, Reply, Usage, Verdict
+from swapjudge.judges.dialect import MALFORMED
 from swapjudge.prompts.answers import CUT_OFF
 from swapjudge.prompts.prompt import Prompt
 from swapjudge.prompts.reading import TRUNCATED
@@ -22,7 +23,6 @@ _RECENT_REPLIES = 1000  # that the output cap is learned from: enough to show ra
 _BYTES_PER_TOKEN = 3  # of a reply without usage
 _NEARLY_ALL = 0.95  # of the output cap, as servers count a few tokens differently
 _LINES_AT_ONCE = 100
-_DAMAGE = (LookupError, TypeError, ValueError, AttributeError)  # from a line of the wrong shape
 _Reading = tuple[Reply, Verdict]
 
 
@@ -150,7 +150,7 @@ class Ledger:
         return state.message if isinstance(state, Failure) else state.problem
 
     def replay(self, journal: Path) -> None:
-        """Reading some replies together, and then adding them up, is a quarter quicker."""
+        """Adds up a journal. Reading a block's verdicts before adding them is quicker."""
         number = 0
         for records in in_blocks(read_journal(journal), _LINES_AT_ONCE):
             readings = [self._read(r) if r.get("type") == "reply" else None for r in records]
@@ -158,18 +158,18 @@ class Ledger:
                 number += 1
                 try:
                     self.apply(record, reading)
-                except _DAMAGE:
+                except MALFORMED:
                     self.damaged_lines.append(number)
 
     def _read(self, record: JournalLine) -> _Reading | None:
         try:
             reply, prompt = reply_in(record), self.judges[record["judge"]].prompt
             return reply, prompt.read(reply, record.get("options", 2))
-        except _DAMAGE:
+        except MALFORMED:
             return None
 
     def apply(self, record: JournalLine, reading: _Reading | None = None) -> None:
-        """A reply's line needs its `reading`."""
+        """Takes in one line. That of a reply needs its `reading`: the reply and its verdict."""
         kind = record["type"]
         if kind == "reply":
             if reading is None:

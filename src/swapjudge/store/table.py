@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, Self, TypeAlias
 import orjson
 
 from swapjudge.errors import SettingsError
+from swapjudge.judges.dialect import MALFORMED
 from swapjudge.pairs import DIGEST_SIZE, Pair, Side, text_length
 from swapjudge.store.labels import Votes
 from swapjudge.store.lines import write_lines
@@ -159,7 +160,7 @@ class PairTable:
             with path.open("rb", buffering=2**20) as file:
                 while lines := list(map(orjson.loads, islice(file, lines_at_once))):
                     table._extend(lines)
-        except (FileNotFoundError, LookupError, TypeError, ValueError, AttributeError) as error:
+        except (FileNotFoundError, *MALFORMED) as error:
             if lines_at_once > 1:
                 return cls.read(path, 1)  # to name the line
             raise SettingsError(
@@ -189,7 +190,7 @@ class PairTable:
         return line
 
     def _extend(self, lines: Sequence[dict[str, Any]]) -> None:
-        """A column at a time, which takes half as long as a row at a time."""
+        """Appends stored lines a column at a time, which is quicker than row by row."""
         for row, line in enumerate(lines, len(self)):
             if "shown" in line:
                 shown = dict(line["shown"]).items()
@@ -214,7 +215,7 @@ class PairTable:
         self.ids += ids
 
     def _put_shown(self, row: int, hashes: Mapping[str, bytes]) -> None:
-        """For a row past all that have any."""
+        """Stores a row's shown columns. Rows must come in their order."""
         for column, name in hashes.items():
             held = self._shown.setdefault(column, bytearray())
             held += bytes(row * DIGEST_SIZE - len(held)) + name

@@ -25,6 +25,7 @@ T = TypeVar("T")
 _PICKS = {Pass.FIRST: "first", Pass.SECOND: "second", Pass.TIE: "tie"}
 _TWO_KEYS = struct.Struct(f"{DIGEST_SIZE}s" * 2)
 _IS_PLANNED = {each: bytes([0 in each, 1 in each]) for each in [(), (0,), (1,), BOTH, (1, 0)]}
+_NUMBERS = [("pass", np.int8), ("probability", float), ("strong", bool)]
 _REMEMBERED = 2**16  # answers; a baseline's come up once for each candidate
 
 
@@ -106,10 +107,11 @@ class PairItems:
         """`sequence` is the order of work, which tells the identical pairs that were reached."""
         table, calls = self.table, self.stored.ledger.states
         planned, keys = self._planned_calls()
-        found = np.fromiter(map(_as_numbers, map(calls.get, keys)), dtype="i1,f8,?")
+        found = np.fromiter(map(_as_numbers, map(calls.get, keys)), dtype=_NUMBERS)
         passes = np.full(planned.shape, Pass.UNPLANNED, dtype=np.int8)
         probability, strong = np.full(planned.shape, np.nan), np.zeros_like(planned)
-        passes[planned], probability[planned], strong[planned] = (found[f"f{n}"] for n in range(3))
+        passes[planned], strong[planned] = found["pass"], found["strong"]
+        probability[planned] = found["probability"]
         identical = np.array(table.identical, dtype=bool)
         if sequence is not None:
             passes[_unreached(identical, (passes == Pass.PENDING).any(axis=1), sequence)] = (
@@ -196,7 +198,7 @@ def passes_of(items: PairItems, row: int) -> tuple[tuple[Pass, Pass], dict[str, 
     orders = items.planned(row)
     keys = items.keys(row, orders)
     states = map(items.stored.ledger.states.get, keys)
-    stands, outcome, winner, lines = _told(items.table.identical[row], orders, *states)
+    stands, outcome, winner, lines = _shared_parts(items.table.identical[row], orders, *states)
     passes = [line | {"key": keys[n].hex()} for n, line in enumerate(lines)]
     return stands, {"outcome": outcome, "winner": winner, "passes": passes}
 
@@ -222,10 +224,10 @@ def line_of(
 
 
 @lru_cache(maxsize=1024)
-def _told(
+def _shared_parts(
     is_identical: int, orders: Orders, *states: Verdict | Failure | None
 ) -> tuple[tuple[Pass, Pass], str, str | None, list[dict[str, Any]]]:
-    """All that follows from a pair's verdicts, which most pairs share with many others."""
+    """The passes, outcome, winner and passes' lines, which many pairs have in common."""
     stands = dict(zip(orders, map(pass_of, states), strict=True))
     ab, ba = stands.get(0, Pass.UNPLANNED), stands.get(1, Pass.UNPLANNED)
     outcome, winner = ("identical", "tie") if is_identical else decided(ab, ba)

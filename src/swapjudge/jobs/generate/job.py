@@ -48,6 +48,7 @@ class GenerateJob(Job[GenerateSummary]):
     def __init__(self, stored: StoredRun, conversations: Conversations) -> None:
         super().__init__(stored)
         self._conversations = conversations
+        self._sequence = self.fair_order(conversations.prompts)
         self.name = stored.manifest.state(_Asked).name
 
     @classmethod
@@ -76,8 +77,7 @@ class GenerateJob(Job[GenerateSummary]):
 
     def flows(self) -> Iterator[Flow]:
         samples, flow = self._conversations.samples, self._conversations.flow
-        places = self.fair_order(self._conversations.prompts)
-        return (flow(place * samples + n) for place in places for n in range(samples))
+        return (flow(place * samples + n) for place in self._sequence for n in range(samples))
 
     def keys(self, ask: Ask) -> list[bytes]:
         return self._conversations.keys(ask.row, ask.orders[0])[-1:]

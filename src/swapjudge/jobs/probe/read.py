@@ -68,7 +68,7 @@ def read_probes(
             except RowError as error:
                 problems.add(row.place, error)
     if sources and not (found or problems.count):
-        raise InputError("The input holds no pairs. Without it, probe uses its own.")
+        raise InputError("The input holds no pairs. Leave it out to use only the built-in pairs.")
     identities.report(problems)
     problems.add_unknown_columns(columns, found)
     problems.check()
