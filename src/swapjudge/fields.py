@@ -8,7 +8,7 @@ import tomllib
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar, get_origin
+from typing import Annotated, Any, ClassVar, Literal, TypeVar, get_origin
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, ValidationError
 
@@ -67,11 +67,22 @@ def setting(default: Any, description: str, metavar: str | None = None, **bounds
     return Field(default, description=description, json_schema_extra={"metavar": metavar}, **bounds)
 
 
+def column_setting(example: str) -> Any:
+    description = f"Read a field from a column of another name, as in {example}."
+    return setting({}, description, "FIELD=COLUMN")
+
+
+def limit_setting(rows: str, verb: str = "Judge") -> Any:
+    return setting(None, f"{verb} a fair sample of this many {rows}, which the full run reuses.")
+
+
 class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+    unused: ClassVar[frozenset[str]] = frozenset()
+    """Inherited settings that do not apply. They have no flag, and are refused if given."""
 
 
-S = TypeVar("S", bound=BaseModel)
+S = TypeVar("S", bound=Settings)
 
 
 def validated(model: type[S], given: Mapping[str, Any]) -> S:
@@ -80,6 +91,9 @@ def validated(model: type[S], given: Mapping[str, Any]) -> S:
     if config := given.pop("config", None):
         given = _read_config(Path(config)) | given
     for name, value in given.items():
+        if name in model.unused:
+            advice = " Name the model with --model." * (name == "judge")
+            raise SettingsError(f"{flag(name)} does not apply to this command.{advice}")
         field = model.model_fields.get(name)
         if field and isinstance(value, str) and get_origin(field.annotation) is Literal:
             given[name] = value.strip().lower()

@@ -6,14 +6,12 @@ import re
 import subprocess
 import sys
 from pathlib import Path
-from types import NoneType
 from typing import get_args
 
 import pytest
 
 import swapjudge
 from swapjudge.cli.commands import COMMANDS
-from swapjudge.report.settings import ReportSettings
 
 ROOT = Path(__file__).parents[2]
 FUNCTIONS = {
@@ -46,9 +44,7 @@ MISTAKES = [
 @pytest.mark.parametrize("command", COMMANDS)
 def test_the_keywords_are_the_settings_that_apply(command):
     model = COMMANDS[command]().settings
-    fields = {name for name, f in model.model_fields.items() if f.annotation is not NoneType}
-    if hasattr(model, "gates"):
-        fields -= ReportSettings.model_fields.keys() - set(model.gates)
+    fields = model.model_fields.keys() - model.unused
     for name in FUNCTIONS.get(command, [command]):
         parameters = inspect.signature(getattr(swapjudge, name)).parameters
         (keywords,) = get_args(parameters["settings"].annotation)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
-_PACE, _GATES = "money, pace and faults", "figures and gates"
+_GATES = "figures and gates"
 _JUDGING = "FILE... --judge SPEC --out RUN [options]"
 _RUN_FOLDER = {"RUN": "A run folder."}
 
@@ -34,8 +34,12 @@ def _command(load: Callable[[], Command]) -> Callable[[], Command]:
 
 
 def _job(job: Any, files: Mapping[str, str], groups: Groups, usage: str = _JUDGING) -> Command:
+    from swapjudge.report.settings import ReportSettings
     from swapjudge.runner.run import dry_run_job, run_job
+    from swapjudge.setup.settings import SendSettings
 
+    last = "report" if "check" in job.settings_type.unused else _GATES
+    groups = {**groups, "money, pace and faults": SendSettings, last: ReportSettings}
     run, dry_run = partial(run_job, job), partial(dry_run_job, job)
     return Command(usage, files, job.settings_type, groups, run, dry_run)
 
@@ -46,9 +50,7 @@ def _run() -> Command:
     from swapjudge.jobs.common.pair_input import InputSettings
     from swapjudge.jobs.compare.job import CompareJob
     from swapjudge.jobs.compare.settings import PanelSettings, SampleSettings
-    from swapjudge.report.settings import ReportSettings
     from swapjudge.setup.judge_settings import JudgeSettings
-    from swapjudge.setup.settings import SendSettings
 
     files = {"FILE...": "Pairs, or one answer file for each model; - is standard input."}
     groups = {
@@ -56,8 +58,6 @@ def _run() -> Command:
         "several judges or criteria": PanelSettings,
         "input": InputSettings,
         "what to judge": SampleSettings,
-        _PACE: SendSettings,
-        _GATES: ReportSettings,
     }
     return _job(CompareJob, files, groups)
 
@@ -69,7 +69,6 @@ def _screen() -> Command:
     from swapjudge.jobs.screen import settings
     from swapjudge.jobs.screen.job import ScreenJob
     from swapjudge.setup.judge_settings import JudgeSettings
-    from swapjudge.setup.settings import SendSettings
 
     usage = "FILE... --baseline NAME --judge SPEC --out RUN [options]"
     files = {"FILE...": "One answer file for each model, or pairs that each hold the baseline."}
@@ -78,8 +77,6 @@ def _screen() -> Command:
         "judge": JudgeSettings,
         "a cheaper screen": settings.ScreenerSettings,
         "input": InputSettings,
-        _PACE: SendSettings,
-        _GATES: settings.ScreenReportSettings,
     }
     return _job(ScreenJob, files, groups, usage)
 
@@ -87,33 +84,25 @@ def _screen() -> Command:
 @_command
 def _best_of() -> Command:
     """Make a training pair from the best and the worst of each prompt's answers."""
-    from swapjudge.jobs.best_of.job import BestOfInput, BestOfJob, BestOfSettings
+    from swapjudge.jobs.best_of.job import BestOfInput, BestOfJob
     from swapjudge.setup.judge_settings import JudgeSettings
-    from swapjudge.setup.settings import SendSettings
 
     files = {"FILE...": "Rows of a prompt and a list `answers`, or a row for each sample."}
-    gates = BestOfSettings.gates
-    groups = {"judge": JudgeSettings, "input": BestOfInput, _PACE: SendSettings, "gates": gates}
+    groups = {"judge": JudgeSettings, "input": BestOfInput}
     return _job(BestOfJob, files, groups)
 
 
 @_command
 def _rank() -> Command:
     """Rate many models without a baseline, within a budget."""
+    from swapjudge.jobs.common.pair_input import InputSettings
     from swapjudge.jobs.rank.job import RankJob
-    from swapjudge.jobs.rank.settings import RankInput, RankLimit, RankSettings
+    from swapjudge.jobs.rank.settings import RankLimit
     from swapjudge.setup.judge_settings import JudgeSettings
-    from swapjudge.setup.settings import SendSettings
 
     usage = "FILE... --judge SPEC --out RUN (--budget USD | --max-calls N) [options]"
     files = {"FILE...": "One answer file for each model, or a folder of them."}
-    groups = {
-        "limit": RankLimit,
-        "judge": JudgeSettings,
-        "input": RankInput,
-        _PACE: SendSettings,
-        _GATES: RankSettings.gates,
-    }
+    groups = {"limit": RankLimit, "judge": JudgeSettings, "input": InputSettings}
     return _job(RankJob, files, groups, usage)
 
 
@@ -122,17 +111,11 @@ def _generate() -> Command:
     """Ask a model for its answers to a file of prompts."""
     from swapjudge.jobs.generate.job import GenerateJob
     from swapjudge.jobs.generate.settings import SERVER
-    from swapjudge.setup.settings import SendSettings
 
     usage = "PROMPTS... --model SPEC --out RUN [--name NAME] [--samples N] [options]"
     files = {"PROMPTS...": "Files of prompts or questions; - is standard input."}
-    groups = {
-        "model": ("model", "name", "system", "samples", *SERVER),
-        "input": ("column", "limit"),
-        _PACE: SendSettings,
-        "report": ("all",),
-    }
-    return _job(GenerateJob, files, groups, usage)
+    model = ("model", "name", "system", "samples", *SERVER)
+    return _job(GenerateJob, files, {"model": model, "input": ("column", "limit")}, usage)
 
 
 @_command
@@ -202,22 +185,21 @@ def _diff() -> Command:
 @_command
 def _probe() -> Command:
     """Check a judge for known biases, with minimal pairs."""
-    from swapjudge.jobs.probe.job import ProbeInput, ProbeJob, ProbeSettings
+    from swapjudge.jobs.probe.job import ProbeInput, ProbeJob
     from swapjudge.setup.judge_settings import JudgeSettings
-    from swapjudge.setup.settings import SendSettings
 
     usage = "[FILE...] --judge SPEC --out RUN [options]"
-    files, gates = {"[FILE...]": "Kinds of your own, to add."}, ProbeSettings.gates
-    groups = {"judge": JudgeSettings, "pairs": ProbeInput, _PACE: SendSettings, "gates": gates}
+    files = {"[FILE...]": "Kinds of your own, to add."}
+    groups = {"judge": JudgeSettings, "pairs": ProbeInput}
     return _job(ProbeJob, files, groups, usage)
 
 
 @_command
 def _choices() -> Command:
     """The swap test for a choice among several options."""
-    from swapjudge.jobs.choices.job import ChoicesInput, ChoicesJob, ChoicesJudge, ChoicesSettings
-    from swapjudge.setup.settings import SendSettings
+    from swapjudge.jobs.choices.job import ChoicesInput, ChoicesJob
+    from swapjudge.setup.judge_settings import JudgeSettings
 
-    files, gates = {"FILE...": "Prompts with their options."}, ChoicesSettings.gates
-    groups = {"judge": ChoicesJudge, "input": ChoicesInput, _PACE: SendSettings, "gates": gates}
+    files = {"FILE...": "Prompts with their options."}
+    groups = {"judge": JudgeSettings, "input": ChoicesInput}
     return _job(ChoicesJob, files, groups)

@@ -53,7 +53,8 @@ def add_command(parser: argparse.ArgumentParser, command: Command) -> None:
     for title, part in command.groups.items():
         group = parser.add_argument_group(title)
         for setting in part if isinstance(part, tuple) else part.model_fields:
-            if (field := command.settings.model_fields[setting]).description:
+            field = command.settings.model_fields[setting]
+            if field.description and setting not in command.settings.unused:
                 group.add_argument(flag(setting), **_options(field))
     parser.add_argument(
         "--config", action=_LastWins, metavar="FILE", help="The same settings from TOML; flags win."

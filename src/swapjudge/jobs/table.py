@@ -1,22 +1,19 @@
 """The table of jobs: what each kind of run folder holds, and what it is good for."""
 
 import os
-from collections.abc import Collection
 from contextlib import AbstractContextManager
 from typing import Any, Literal, NamedTuple, TypeAlias, cast
 
 from swapjudge.errors import SettingsError
 from swapjudge.fields import flag
-from swapjudge.jobs.best_of.job import BestOfJob, BestOfSettings
-from swapjudge.jobs.choices.job import ChoicesJob, ChoicesSettings
+from swapjudge.jobs.best_of.job import BestOfJob
+from swapjudge.jobs.choices.job import ChoicesJob
 from swapjudge.jobs.common.pair_job import PairJob
 from swapjudge.jobs.compare.job import CompareJob
 from swapjudge.jobs.generate.job import GenerateJob
-from swapjudge.jobs.generate.settings import GenerateSettings
 from swapjudge.jobs.imported.job import ImportJob
-from swapjudge.jobs.probe.job import ProbeJob, ProbeSettings
+from swapjudge.jobs.probe.job import ProbeJob
 from swapjudge.jobs.rank.job import RankJob
-from swapjudge.jobs.rank.settings import RankSettings
 from swapjudge.jobs.screen.job import ScreenJob
 from swapjudge.report.settings import ReportSettings
 from swapjudge.runner.job import Job
@@ -27,7 +24,6 @@ from swapjudge.store.manifest import Manifest
 
 Use: TypeAlias = Literal["diff", "pilot", "label", "csv", "battles", "dpo", "best"]
 _EXPORTS: tuple[Use, ...] = ("csv", "battles", "dpo")
-_EVERY_SETTING = ReportSettings.model_fields.keys()
 
 
 class JobKind(NamedTuple):
@@ -35,7 +31,6 @@ class JobKind(NamedTuple):
     what: str
     """Completes "This folder ...", and so says why it is of no use for the rest."""
     uses: tuple[Use, ...] = ()
-    report_flags: Collection[str] = _EVERY_SETTING
 
 
 JOBS = {
@@ -47,35 +42,29 @@ JOBS = {
             ScreenJob,
             "is a screen, whose own verdicts decided which pairs were judged",
             _EXPORTS,
-            _EVERY_SETTING - {"calibration", "by", "stratum_margin"},
         ),
         JobKind(
             RankJob,
             "is a leaderboard, whose own verdicts decided which pairs were judged",
             _EXPORTS,
-            RankSettings.gates,
         ),
         JobKind(
             ProbeJob,
             "is a probe, whose answers are made to test a judge and come from no model",
             ("csv",),
-            ProbeSettings.gates,
         ),
         JobKind(
             ChoicesJob,
             "holds choices among several options, whose decisions are in its results.jsonl",
-            report_flags=ChoicesSettings.gates,
         ),
         JobKind(
             BestOfJob,
             "holds the best and the worst of each prompt's answers",
             ("csv", "dpo", "best"),
-            BestOfSettings.gates,
         ),
         JobKind(
             GenerateJob,
             "holds one model's answers, in answers.jsonl, for `swapjudge run` to judge",
-            report_flags=GenerateSettings.gates,
         ),
     )
 }
@@ -92,7 +81,7 @@ def report_run(path: str | os.PathLike[str], settings: ReportSettings) -> Result
     """`swapjudge report`: the figures of a folder that any command made."""
     folder = RunFolder(path)
     entry = _entry(folder)
-    if idle := sorted(settings.model_fields_set.difference(entry.report_flags)):
+    if idle := sorted(settings.model_fields_set & entry.job.settings_type.unused):
         raise SettingsError(f"{flag(idle[0])} does not apply to the folder of `{entry.job.kind}`.")
     return report_job(entry.job, folder, settings)
 

@@ -5,11 +5,11 @@ from copy import copy
 from functools import partial
 from itertools import islice
 from statistics import fmean
-from typing import ClassVar, Self
+from typing import Self
 
 from swapjudge.calls import Question
 from swapjudge.engine.contract import Stop, request_size
-from swapjudge.fields import Positive, setting
+from swapjudge.fields import Positive, limit_setting, setting
 from swapjudge.flows import Ask, Flow
 from swapjudge.jobs.best_of.bracket import Bracket, most_calls
 from swapjudge.jobs.best_of.commitments import Commitments
@@ -33,13 +33,10 @@ _SIZED_PROMPTS = 50  # enough to know the size of a usual request
 
 
 class BestOfInput(SampleInput):
-    limit: Positive | None = setting(
-        None, "Judge a fair sample of this many prompts, which the full run reuses.", "N"
-    )
+    limit: Positive | None = limit_setting("prompts")
 
 
 class BestOfSettings(BestOfInput, AuditSettings):
-    gates: ClassVar[tuple[str, ...]] = ("min_consistency", *AuditSettings.gates)
     min_consistency: float = setting(
         0.85,
         "Gate: both orders agree on at least this share of the finals, best against worst.",

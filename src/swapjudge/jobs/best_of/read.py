@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from swapjudge.cancelling import check_cancelled
 from swapjudge.errors import InputError
-from swapjudge.fields import Assignments, Settings, setting
+from swapjudge.fields import Assignments, Settings, column_setting, setting
 from swapjudge.inputs.columns import field_names, with_other_columns
 from swapjudge.inputs.generated import is_cut_off, shortfall_of, whole_conversation, without_sample
 from swapjudge.inputs.limits import DESCRIBED_FILES
@@ -40,11 +40,7 @@ _NO_ANSWERS = ("", "$ERROR$")  # the second is what FastChat and Arena-Hard stor
 
 
 class SampleInput(Settings):
-    column: Assignments = setting(
-        {},
-        "Read a field from a column of another name: answers=YOURS for a list, or answer=YOURS.",
-        "FIELD=COLUMN",
-    )
+    column: Assignments = column_setting("answers=YOURS for a list, or answer=YOURS")
     strip_thinking: bool = setting(
         False, "Judge the answers without their thinking, such as <think> blocks. Exports keep it."
     )

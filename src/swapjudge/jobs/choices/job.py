@@ -4,14 +4,22 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import compress
 from pathlib import Path
-from typing import ClassVar, Self
+from typing import Self
 
 from pydantic import BaseModel
 
 from swapjudge.calls import Question
 from swapjudge.cancelling import check_cancelled
 from swapjudge.errors import SettingsError
-from swapjudge.fields import Assignments, Names, Positive, Settings, setting
+from swapjudge.fields import (
+    Assignments,
+    Names,
+    Positive,
+    Settings,
+    column_setting,
+    limit_setting,
+    setting,
+)
 from swapjudge.flows import Ask, Flow, one_round
 from swapjudge.jobs.choices.function_judge import choosing
 from swapjudge.jobs.choices.items import ChoiceItems, StoredChoice, stored_choices, write_choices
@@ -26,35 +34,26 @@ from swapjudge.runner.job import Findings, Job, ResultLine
 from swapjudge.runner.run_info import run_info
 from swapjudge.runner.session import Session
 from swapjudge.setup.judge import Setup, set_up
-from swapjudge.setup.judge_settings import JudgeSettings
 from swapjudge.store.stored import StoredRun
 from swapjudge.swap import Outcome
-
-
-class ChoicesJudge(JudgeSettings):
-    prompt: str | Path | None = setting(
-        None, 'A prompt file with verdict = "choices", in place of the built-in one.', "FILE"
-    )
-    examples: None = None  # those are pairs
 
 
 class ChoicesInput(Settings):
     options: Names = setting(
         [], "The options of rows that have none: one list, or repeat it for each.", "A,B,..."
     )
-    column: Assignments = setting(
-        {}, "Read a field from a column of another name, as in label=team.", "FIELD=COLUMN"
-    )
+    column: Assignments = column_setting("label=team")
     order: Ordering = setting(
         "reversed", "The original order and its reverse, or every option in every position."
     )
-    limit: Positive | None = setting(
-        None, "Judge a fair sample of this many rows, which the full run reuses.", "N"
+    limit: Positive | None = limit_setting("rows")
+
+
+class ChoicesSettings(ChoicesInput, AuditSettings):
+    unused = AuditSettings.unused | {"examples"}  # those are pairs
+    prompt: str | Path | None = setting(
+        None, 'A prompt file with verdict = "choices", in place of the built-in one.', "FILE"
     )
-
-
-class ChoicesSettings(ChoicesInput, ChoicesJudge, AuditSettings):
-    gates: ClassVar[tuple[str, ...]] = ("min_consistency", *AuditSettings.gates)
     min_consistency: float = setting(
         0.85, "Gate: at least this share of the decisions survives.", "F", ge=0, le=1
     )

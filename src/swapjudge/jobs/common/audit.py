@@ -1,13 +1,11 @@
-"""What `probe` and `choices` share: both test the judge, and have no win rate."""
+"""The settings and the summary that the jobs without a win rate share."""
 
 from collections.abc import Sequence
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
-from pydantic import model_validator
 
 from swapjudge.evidence import Ints
-from swapjudge.fields import flag
 from swapjudge.report.cautions import served_changed
 from swapjudge.report.document import Document
 from swapjudge.report.gates import at_least
@@ -20,19 +18,13 @@ from swapjudge.stats.estimates import Record
 from swapjudge.swap import Outcome
 
 _NOT_JUDGED = ("unusable", "failed", "pending")
+_WITHOUT_WIN_RATE = {"all", "check", "min_judged", "min_consistency"}
 
 
 class AuditSettings(JobSettings):
     """The settings of a job without a win rate, to which most report settings do not apply."""
 
-    gates: ClassVar[tuple[str, ...]] = ("all", "check", "min_judged")
-
-    @model_validator(mode="after")
-    def _refuse_the_rest(self) -> Self:
-        unused = ReportSettings.model_fields.keys() - set(self.gates)
-        if given := sorted(unused & self.model_fields_set):
-            raise ValueError(f"{flag(given[0])} does not apply to this command.")
-        return self
+    unused = frozenset(ReportSettings.model_fields) - _WITHOUT_WIN_RATE
 
 
 class Counts(Record):
@@ -56,7 +48,7 @@ class Counts(Record):
 
 
 class Audit(BaseSummary):
-    """The summary of a run that tests the judge, and has no win rate."""
+    """The summary of a run that has a judge, but no win rate."""
 
     def document(self, judged: str, tables: Sequence[Table]) -> Document:
         judge = Table("Judge", (), list(judge_rows(self)))
@@ -73,7 +65,7 @@ def audit_fields(
     warnings: Sequence[str],
     gates: Sequence[Gate],
 ) -> dict[str, Any]:
-    """Those of `Audit`, with what both jobs say and check added to a job's own."""
+    """Those of `Audit`, with what all such jobs say and check added to a job's own."""
     share = counts.judged / counts.total if counts.judged else None
     gates = [
         *gates,

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from swapjudge.cancelling import check_cancelled
 from swapjudge.errors import InputError, SettingsError
-from swapjudge.fields import Assignments, Settings, setting
+from swapjudge.fields import Assignments, Settings, column_setting, setting
 from swapjudge.inputs.labels import LabelMapSetting
 from swapjudge.inputs.omissions import Omissions
 from swapjudge.inputs.read import read_pairs
@@ -32,11 +32,7 @@ class InputSettings(Settings):
         "NAME",
     )
     questions: Any = setting(None, "The prompts, where the answer files lack them.", "FILE")
-    column: Assignments = setting(
-        {},
-        "Read a field from a column of another name, as in answer_a=left or prompt=data.prompt.",
-        "FIELD=COLUMN",
-    )
+    column: Assignments = column_setting("answer_a=left or prompt=data.prompt")
     label_map: LabelMapSetting = setting(
         {}, "What the values of the labels mean, as in 0=a,1=b,2=tie.", "VALUE=SIDE,..."
     )

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, field_validator
 
 from swapjudge.errors import SettingsError
-from swapjudge.fields import Positive, Settings, setting
+from swapjudge.fields import Positive, Settings, limit_setting, setting
 from swapjudge.jobs.common.pair_input import InputSettings
 from swapjudge.judges.providers import PROVIDERS
 from swapjudge.setup.settings import JobSettings
@@ -20,9 +20,7 @@ class SampleSettings(Settings):
     swap_share: float = setting(
         0.0, "With one order: also swap this share, to correct the bias.", "F", ge=0, le=1
     )
-    limit: Positive | None = setting(
-        None, "Judge a fair sample of this many pairs, which the full run reuses.", "N"
-    )
+    limit: Positive | None = limit_setting("pairs")
     sample: Positive | None = setting(
         None, "As --limit, but the sample is the whole job, so gates can pass on it.", "N"
     )

@@ -2,20 +2,28 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
-from pydantic import model_validator
-
-from swapjudge.fields import Assignments, Positive, Seconds, flag, setting
-from swapjudge.jobs.common.audit import AuditSettings
+from swapjudge.fields import (
+    Assignments,
+    Positive,
+    Seconds,
+    column_setting,
+    limit_setting,
+    setting,
+)
+from swapjudge.report.settings import ReportSettings
+from swapjudge.setup.prompt import PromptSettings
+from swapjudge.setup.settings import JobSettings
 
 MAX_SAMPLES = 1000
 SERVER = ("base_url", "header", "temperature", "param", "max_tokens", "price")
 """The settings that only a served model takes."""
+_OF_A_JUDGE = ("judge", "judge_name", "ray", "ray_cpus", *PromptSettings.model_fields)
 
 
-class GenerateSettings(AuditSettings):
-    gates: ClassVar[tuple[str, ...]] = ("all",)
+class GenerateSettings(JobSettings):
+    unused = frozenset({*_OF_A_JUDGE, *ReportSettings.model_fields} - {"all"})
 
     model: str | Callable[..., Any] | None = setting(
         None,
@@ -46,12 +54,8 @@ class GenerateSettings(AuditSettings):
         "the answers that were cut off.",
         "N",
     )
-    column: Assignments = setting(
-        {}, "Read a field from a column of another name, as in prompt=task.", "FIELD=COLUMN"
-    )
-    limit: Positive | None = setting(
-        None, "Answer a fair sample of this many prompts, which the full run reuses.", "N"
-    )
+    column: Assignments = column_setting("prompt=task")
+    limit: Positive | None = limit_setting("prompts", "Answer")
     concurrency: Positive | None = setting(
         None, "The most calls in flight. Without it: 64, or fewer for a local server.", "N"
     )
@@ -66,23 +70,3 @@ class GenerateSettings(AuditSettings):
         None, "Decides the order of work. Without it: the folder's, or 0.", "N"
     )
     all: bool = setting(False, "Show every kind of problem. summary.json always has them.")
-
-    # These are a judge's.
-    judge: None = None  # type: ignore[assignment]
-    judge_name: None = None
-    prompt: None = None
-    criteria: None = None
-    examples: None = None
-    show: None = None  # type: ignore[assignment]
-    verdict_pattern: None = None
-    ray: None = None
-    ray_cpus: None = None
-
-    @model_validator(mode="before")
-    @classmethod
-    def _refuse_a_judges(cls, given: dict[str, Any]) -> dict[str, Any]:
-        for name, field in cls.model_fields.items():
-            if field.annotation is type(None) and name in given:
-                advice = " Name the model with --model." * (name == "judge")
-                raise ValueError(f"{flag(name)} does not apply to this command.{advice}")
-        return given

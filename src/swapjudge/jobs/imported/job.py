@@ -8,7 +8,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from swapjudge.errors import SettingsError
-from swapjudge.fields import Assignments, Names, Settings, setting
+from swapjudge.fields import Assignments, Names, Settings, column_setting, setting
 from swapjudge.inputs.labels import LabelMapSetting
 from swapjudge.inputs.rows import Source, source_name
 from swapjudge.jobs.common.pair_input import (
@@ -42,11 +42,7 @@ class ImportInput(Settings):
     where: Names = setting(
         [], "Keep the rows with this value, as in judge=gpt-4; != leaves them out.", "COLUMN=VALUE"
     )
-    column: Assignments = setting(
-        {},
-        "Read a field from a column of another name, as in reply_ab=forward or reply=raw.0.text.",
-        "FIELD=COLUMN",
-    )
+    column: Assignments = column_setting("reply_ab=forward or reply=raw.0.text")
     label_map: LabelMapSetting = setting(
         {}, "What the values of labels and winners mean, as in 0=a,1=b,2=tie.", "VALUE=SIDE,..."
     )

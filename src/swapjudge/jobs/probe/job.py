@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel
 
-from swapjudge.fields import Assignments, Names, Settings, setting
+from swapjudge.fields import Assignments, Names, Settings, column_setting, setting
 from swapjudge.jobs.common.audit import AuditSettings
 from swapjudge.jobs.common.browse import listing_of
 from swapjudge.jobs.common.pair_input import tabulate
@@ -23,12 +23,11 @@ from swapjudge.runner.session import Session
 class ProbeInput(Settings):
     kind: Names = setting([], "Only these kinds, such as identical,padded.", "NAME")
     language: Names = setting([], "Only the pairs in this language, such as en or nl.", "CODE")
-    column: Assignments = setting(
-        {}, "Read a field from a column of another name, as in kind=test.", "FIELD=COLUMN"
-    )
+    column: Assignments = column_setting("kind=test")
 
 
 class ProbeSettings(ProbeInput, AuditSettings):
+    unused = AuditSettings.unused | {"min_consistency"}
     min_consistency: float = 0.0  # an inconsistent judge is a finding, and no reason to stop
 
 

@@ -1,24 +1,15 @@
 """The settings of `swapjudge rank`, and what run.json keeps of them."""
 
-from typing import Any, ClassVar, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 from pydantic import BaseModel
 
-from swapjudge.fields import Assignments, Positive, Settings, setting
+from swapjudge.fields import Assignments, Positive, Settings, column_setting, setting
 from swapjudge.jobs.common.audit import AuditSettings
+from swapjudge.jobs.common.pair_input import InputSettings
 
 Ending: TypeAlias = Literal["max_calls", "budget", "prompts"]
 """What ran out. `prompts`: there is nothing left to judge."""
-
-
-class RankInput(Settings):
-    questions: Any = setting(None, "The prompts, where the answer files lack them.", "FILE")
-    column: Assignments = setting(
-        {}, "Read a field from a column of another name, as in answer=output.", "FIELD=COLUMN"
-    )
-    strip_thinking: bool = setting(
-        False, "Judge the answers without their thinking, such as <think> blocks."
-    )
 
 
 class RankLimit(Settings):
@@ -30,8 +21,9 @@ class RankLimit(Settings):
     )
 
 
-class RankSettings(RankLimit, RankInput, AuditSettings):
-    gates: ClassVar[tuple[str, ...]] = ("min_consistency", *AuditSettings.gates)
+class RankSettings(RankLimit, AuditSettings, InputSettings):
+    unused = AuditSettings.unused | {"baseline", "label_map", "skip_unmatched"}
+    column: Assignments = column_setting("answer=output")
 
 
 class RankState(BaseModel):

@@ -40,9 +40,6 @@ class ScreenReportSettings(ReportSettings):
     on_flip: Policy = setting(
         "average", "The policy of `matchups` in summary.json. A screen always ranks by average."
     )
-    calibration: None = None  # validation is in both orders, and needs no curve
-    by: None = None  # its own verdicts decide which pairs are judged
-    stratum_margin: None = None
     require_better: bool = setting(False, "Gate: the winner's interval lies above 0.5.")
     margin: float | None = setting(
         None, "Gate: the winner's interval lies above 0.5 minus this margin.", ge=0, lt=0.5
@@ -68,7 +65,8 @@ with warnings.catch_warnings():
     class ScreenSettings(
         StageSettings, ScreenerSettings, ScreenReportSettings, JobSettings, InputSettings
     ):
-        pass
+        # Validation is in both orders, and a screen's own verdicts decide which pairs are judged.
+        unused = frozenset({"calibration", "by", "stratum_margin"})
 
 
 def set_up_judges(settings: ScreenSettings) -> list[Setup]:
