@@ -124,6 +124,15 @@ def test_a_dry_run_counts_every_turn_and_its_range_holds_the_bill(generate, prov
     assert generate(TWO_TURNS, **settings).calls == 0
 
 
+def test_a_dry_run_foresees_the_batches_that_a_tight_budget_takes(generate, provider):
+    provider.script = lambda request: "word " * 400
+    prompts, settings = [{"prompt": f"Why {n}?"} for n in range(60)], {"batch": True, "budget": 0.2}
+    dry = generate(prompts, how=swapjudge.dry_run, command="generate", **settings)
+    assert generate(prompts, **settings).exit_status == 0
+    assert provider.stats.batches > 4
+    assert dry.seconds[1] / 86_400 == pytest.approx(provider.stats.batches, abs=1)
+
+
 def test_a_function_can_be_the_model(out, written):
     async def echo(messages):
         return None if "2" in messages[0]["content"] else f"{len(messages)} so far"

@@ -5,7 +5,7 @@ import random
 import shutil
 
 import pytest
-from ranking.field import answers, judge
+from ranking.field import answers, judge, write_field
 from support import finish, read_rows, start, wait_until, write_rows
 
 import swapjudge
@@ -136,6 +136,17 @@ def test_a_budget_is_a_normal_end_and_the_dry_run_foresees_it(paid, field, provi
     swapjudge.rank(field, budget=0.1, **paid)
     assert provider.stats.billed - calls == pytest.approx(more.calls, rel=0.15)
     assert provider.stats.usd <= 0.1
+
+
+def test_a_dry_run_counts_the_calls_that_retry_failed_sends(paid, provider, tmp_path):
+    field = write_field(tmp_path / "small", {"low": 0, "middle": 0.5, "high": 1}, 4)
+    provider.script = lambda request: "Hard to say." if request.number in (3, 4) else None
+    swapjudge.rank(field, max_calls=100, **paid)
+    billed, provider.script = provider.stats.billed, None
+    assert swapjudge.dry_run(field, command="rank", **paid).calls == 0
+    dry = swapjudge.dry_run(field, command="rank", retry_failed=True, **paid)
+    swapjudge.rank(field, retry_failed=True, **paid)
+    assert dry.calls == provider.stats.billed - billed == 2
 
 
 @pytest.mark.slow

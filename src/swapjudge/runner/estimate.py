@@ -21,11 +21,8 @@ from swapjudge.setup.judge import Setup
 from swapjudge.setup.settings import JobSettings
 from swapjudge.store.ledger import JudgeTotals
 
-# Each is (low, likely, high). Bytes of a token: English prose at best, code at worst.
-_BYTES_PER_TOKEN = (5.0, 4.0, 2.5)
-_OUTPUT_TOKENS = (5, 100, 2000)  # a bare verdict, an explanation, and reasoning
+_BYTES_PER_TOKEN = (5.0, 4.0, 2.5)  # English prose at best, the likely, and code at worst
 _INPUT_SPREAD = 0.05  # of the tokens for each byte, between a pilot and the rest
-_LATENCY = (1.0, 10.0)
 BATCH_SECONDS = 86_400.0
 _WORST_TO_LIKELY = 4  # of a call's cost, once the output cap is learned
 _PILOT_SIZES = 1000  # enough to know their mean
@@ -38,6 +35,7 @@ class _Calls:
     totals: JudgeTotals
     setup: Setup
     settings: JobSettings
+    job: Job[Any]
     sizes: list[int] = field(default_factory=list)
     pilot_sizes: list[int] = field(default_factory=list)
     example_bytes: int = 0
@@ -63,7 +61,7 @@ class _Calls:
         totals, size = self.totals, fmean(self.sizes or [0])
         used, ceiling = totals.usage, totals.judge.max_tokens
         if not self.has_pilot:
-            outputs = (1, 1, 1) if totals.judge.prompt.max_tokens == 1 else _OUTPUT_TOKENS
+            outputs = (1, 1, 1) if totals.judge.prompt.max_tokens == 1 else self.job.reply_tokens
             guesses = zip(_BYTES_PER_TOKEN, outputs, strict=True)
             return [Usage(round(size / dense), min(out, ceiling)) for dense, out in guesses]
         tokens = size * used.input / totals.replies / fmean(self.pilot_sizes)
@@ -161,7 +159,7 @@ def _due_calls(
         own if own.replies else ledger.reused.get(n, own) for n, own in enumerate(ledger.judges)
     ]
     judges = {
-        number: _Calls(pilots[number], setup, setup.settings or session.settings)
+        number: _Calls(pilots[number], setup, setup.settings or session.settings, job)
         for number, setup in session.setups.items()
     }
     seen = set(ledger.batches.by_key)
@@ -199,9 +197,10 @@ def _duration(due: _Calls, judges: list[_Calls]) -> tuple[tuple[float, float], s
         (calls * minutes / settings.rpm if settings.rpm else 0.0, "--rpm"),
         (tokens * minutes / settings.tpm if settings.tpm else 0.0, "--tpm"),
     )
-    fast, slow = (-(-len(due.sizes) // concurrency) * latency for latency in _LATENCY)
+    latency = due.job.reply_seconds
+    fast, slow = (-(-len(due.sizes) // concurrency) * seconds for seconds in latency)
     if floor <= slow:
-        assumed = f"{concurrency} calls at once, of {_LATENCY[0]:g} to {_LATENCY[1]:g} s each"
+        assumed = f"{concurrency} calls at once, of {latency[0]:g} to {latency[1]:g} s each"
         limit = f"{limit}, and {assumed}" if floor > fast else assumed
     return (max(floor, fast), max(floor, slow)), limit
 
@@ -215,7 +214,7 @@ def _batch_duration(
     pricing, size = CallPricing(due.totals, budget), round(fmean(due.sizes or [0]))
     while unsent:
         _, worst = pricing.cap_and_worst(b"", size, unsent)
-        if rounds and not due.has_pilot:  # by then the cap follows the replies
+        if rounds and not (due.has_pilot or pricing.caps.is_fixed):  # the cap is learned by then
             worst = min(worst, _WORST_TO_LIKELY * usd / calls)
         if not (sent := unsent if worst * unsent <= budget.left else int(budget.left / worst)):
             break

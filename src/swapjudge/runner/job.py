@@ -20,7 +20,6 @@ from swapjudge.runner.progress import Progress
 from swapjudge.runner.session import Session
 from swapjudge.setup.judge import Setup, set_up
 from swapjudge.setup.settings import JobSettings
-from swapjudge.stats.sampling import stratified_order
 from swapjudge.store.stored import StoredRun
 
 S = TypeVar("S", bound=BaseSummary, covariant=True)
@@ -58,6 +57,9 @@ class Job(ABC, Generic[S]):
     """Whether its flows ask what their calls cost, which takes memory for every call."""
     waits_for_slow_calls: ClassVar[bool] = False
     """A round that may skip late calls then skips only those that this command has given up."""
+    reply_tokens: ClassVar = (5, 100, 2000)  # a bare verdict, an explanation, and reasoning
+    """Low, likely and high, for a dry run without replies to go by."""
+    reply_seconds: ClassVar = (1.0, 10.0)
 
     unit = "pair"
     """What one flow judges."""
@@ -65,6 +67,8 @@ class Job(ABC, Generic[S]):
     """Judges that are asked side by side, each at its own pace. The flows go to them in turn."""
     limit: int | None = None
     """Send only this many of the flows."""
+    flows_per_row = 1
+    """--limit counts rows."""
     max_calls: int | None = None
     may_stop_early = False
     """Whether `observe` must also see the results of earlier commands."""
@@ -75,11 +79,6 @@ class Job(ABC, Generic[S]):
     @property
     def report_settings(self) -> ReportSettings:
         return ReportSettings.model_validate(self.stored.manifest.report)
-
-    def fair_order(self, rows: Sequence[Any]) -> list[int]:
-        """The places of rows that each have an `id` and a `stratum`, in the order of work."""
-        ids, strata = [row.id for row in rows], [row.stratum for row in rows]
-        return list(map(int, stratified_order(ids, strata, self.stored.manifest.seed)))
 
     @classmethod
     def judges(cls, settings: Any) -> list[Setup]:
@@ -151,11 +150,14 @@ class Job(ABC, Generic[S]):
             )
         if all(ended):
             return None
-        rest = "Without it, the same command judges the rest."
-        return Stop("limit", f"--limit is {(self.limit or 0) // (len(self.lanes) or 1)}. {rest}")
+        rows = (self.limit or 0) // self.flows_per_row
+        return Stop("limit", f"--limit is {rows}. Without it, the same command asks for the rest.")
 
     def forecast(self, session: Session, answers: JournalAnswers) -> BaseModel | None:
-        """A dry run of its own, where the calls that come next say little of the whole job."""
+        """A dry run of its own, where the calls that come next say little of the whole job.
+
+        The job serves nothing else afterwards, so this may change it.
+        """
         return None
 
     def outlook(self) -> Outlook | None:

@@ -76,12 +76,12 @@ class OutputCaps:
         self._usual, self._tight = OPENING_CAP, _SMALL_CAP
         self._relearn_at = 0
         # Asking again for only the answers that pass a lower cap would favour short ones.
-        self._is_fixed = judge.prompt.generates
+        self.is_fixed = judge.prompt.generates
 
     def choose(self, key: bytes, size: int, affordable: float, *, generous: bool = False) -> int:
         """`generous`: a second try would take long, so any room that costs nothing is given."""
         totals = self._totals
-        if self._is_fixed:
+        if self.is_fixed:
             return self._within_room(key, size, self._ceiling) if self._room else self._ceiling
         if totals.replies >= self._relearn_at:
             self._learn()

@@ -3,18 +3,19 @@
 import struct
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 import orjson
 
 from swapjudge.errors import SettingsError
-from swapjudge.store.folder import replacing
+from swapjudge.store.folder import RunFolder, replacing
 from swapjudge.store.journal import end_last_line
 
 T = TypeVar("T")
-_encoded = partial(orjson.dumps, option=orjson.OPT_APPEND_NEWLINE)
+_encoded = partial(orjson.dumps, default=bytes.hex, option=orjson.OPT_APPEND_NEWLINE)
 
 
 def add_input_columns(line: dict[str, Any], columns: dict[str, Any]) -> None:
@@ -30,18 +31,30 @@ def write_lines(path: Path, lines: Iterable[dict[str, Any]]) -> None:
         file.writelines(map(_encoded, lines))
 
 
-def read_lines(path: Path, row_of: Callable[[Any], T]) -> list[T]:
-    try:
-        with path.open("rb") as file:
-            rows = [row_of(orjson.loads(line)) for line in file]
-        if not rows:
-            raise ValueError("it is empty")
-    except (FileNotFoundError, LookupError, TypeError, ValueError, struct.error) as error:
-        raise SettingsError(
-            f"{path} cannot be read ({error}). Running the original command restores the file, "
-            "and repeats no call."
-        ) from None
-    return rows
+@dataclass(frozen=True)
+class RowFile(Generic[T]):
+    """A file in inputs/ with a job's rows, which hold hashes in place of their texts."""
+
+    name: str
+    line_of: Callable[[T], dict[str, Any]]
+    row_of: Callable[[Any], T]
+
+    def write(self, folder: RunFolder, rows: Iterable[T]) -> None:
+        write_lines(folder.inputs / self.name, map(self.line_of, rows))
+
+    def read(self, folder: RunFolder) -> list[T]:
+        path = folder.inputs / self.name
+        try:
+            with path.open("rb") as file:
+                rows = [self.row_of(orjson.loads(line)) for line in file]
+            if not rows:
+                raise ValueError("it is empty")
+        except (FileNotFoundError, LookupError, TypeError, ValueError, struct.error) as error:
+            raise SettingsError(
+                f"{path} cannot be read ({error}). Running the original command restores the "
+                "file, and repeats no call."
+            ) from None
+        return rows
 
 
 class LineStream:

@@ -9,7 +9,6 @@ from swapjudge.analysis.export.explanations import Explanations
 from swapjudge.analysis.export.pair_rows import JudgedPairs, PairRows
 from swapjudge.jobs.best_of.items import BestOfItems
 from swapjudge.jobs.best_of.job import BestOfJob
-from swapjudge.jobs.choices.items import stored_choices
 from swapjudge.jobs.choices.job import ChoicesJob
 from swapjudge.jobs.common.pair_job import PairJob
 from swapjudge.jobs.generate.job import GenerateJob
@@ -32,7 +31,7 @@ def _of_pairs(job: PairJob[Any]) -> Rows:
 def _of_choices(job: ChoicesJob) -> Rows:
     """With a pick and an explanation for each order, numbered from the original one."""
     stored, explanations = job.stored, Explanations(job.stored)
-    prompts = {row.id: bytes.fromhex(row.prompt) for row in stored_choices(stored.folder)}
+    prompts = {row.id: bytes.fromhex(row.prompt) for row in job.items.rows}
 
     def widened(line: ResultLine) -> ResultLine:
         row = {"id": line.pop("id")}

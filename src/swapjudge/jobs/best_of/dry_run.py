@@ -37,7 +37,7 @@ class BestOfDryRun(DryRun):
                 )
 
 
-class Outlook(JournalAnswers):
+class GuessedVerdicts(JournalAnswers):
     """Plays each bracket to its end, with made-up verdicts for the calls that are due."""
 
     def __init__(self, items: BestOfItems, repeats: set[bytes]) -> None:

@@ -1,7 +1,6 @@
 """`swapjudge best-of`: the best and the worst of each prompt's answers, as a training pair."""
 
 from collections.abc import Callable, Iterator, Sequence
-from copy import copy
 from functools import partial
 from itertools import islice
 from statistics import fmean
@@ -13,17 +12,18 @@ from swapjudge.fields import Positive, limit_setting, setting
 from swapjudge.flows import Ask, Flow
 from swapjudge.jobs.best_of.bracket import Bracket, most_calls
 from swapjudge.jobs.best_of.commitments import Commitments
-from swapjudge.jobs.best_of.dry_run import BestOfDryRun, Outlook
+from swapjudge.jobs.best_of.dry_run import BestOfDryRun, GuessedVerdicts
 from swapjudge.jobs.best_of.items import BestOfItems
 from swapjudge.jobs.best_of.page import browser_of_prompts
 from swapjudge.jobs.best_of.read import AnswerFaults, SampleInput, read_prompts
-from swapjudge.jobs.best_of.stored import StoredPrompt, stored_prompts, write_prompts
+from swapjudge.jobs.best_of.stored import SAMPLES_FILE, StoredPrompt
 from swapjudge.jobs.best_of.summary import BestOfSummary, tallied
 from swapjudge.jobs.best_of.words import summarize_best_of
 from swapjudge.jobs.common.audit import AuditSettings
+from swapjudge.jobs.common.row_job import RowJob
 from swapjudge.runner.answers import JournalAnswers
 from swapjudge.runner.estimate import estimate
-from swapjudge.runner.job import Findings, Job, ResultLine
+from swapjudge.runner.job import Findings, ResultLine
 from swapjudge.runner.progress import Progress
 from swapjudge.runner.run_info import run_info
 from swapjudge.runner.session import Session
@@ -49,17 +49,17 @@ class BestOfSettings(BestOfInput, AuditSettings):
     )
 
 
-class BestOfJob(Job[BestOfSummary]):
+class BestOfJob(RowJob[BestOfSummary]):
     """Plays a bracket for each prompt, and keeps best against worst where both orders agree."""
 
     kind = "best-of"
     settings_type = BestOfSettings
     unit = "prompt"
+    file = SAMPLES_FILE
 
     def __init__(self, stored: StoredRun, prompts: Sequence[StoredPrompt]) -> None:
-        super().__init__(stored)
+        super().__init__(stored, prompts)
         self.items = BestOfItems(stored, prompts)
-        self._sequence = self.fair_order(prompts)
         self._flow_of: Callable[[int], Flow] = self._flow
         self._commitments: Commitments | None = None
 
@@ -73,15 +73,8 @@ class BestOfJob(Job[BestOfSummary]):
             job._commitments = Commitments(stored, budget, job._usual_request_size())
         return job
 
-    @classmethod
-    def from_folder(cls, stored: StoredRun) -> Self:
-        return cls(stored, stored_prompts(stored.folder))
-
-    def save(self) -> None:
-        write_prompts(self.stored.folder, self.items.prompts)
-
     def flows(self) -> Iterator[Flow]:
-        return map(self._flow_of, self._sequence)
+        return map(self._flow_of, self.sequence)
 
     def may_start_flow(self) -> bool:
         return not self._commitments or self._commitments.has_money()
@@ -103,11 +96,9 @@ class BestOfJob(Job[BestOfSummary]):
         return None
 
     def forecast(self, session: Session, answers: JournalAnswers) -> BestOfDryRun:
-        outlook = Outlook(self.items, answers.repeats)
-        whole = copy(self)
-        whole._flow_of = outlook.flow
-        dry = estimate(session, whole, outlook)
-        return outlook.completed(dry, self._sequence[: self.limit])
+        guessed = GuessedVerdicts(self.items, answers.repeats)
+        self._flow_of = guessed.flow
+        return guessed.completed(estimate(session, self, guessed), self.sequence[: self.limit])
 
     def results(self) -> Iterator[ResultLine]:
         return filter(None, map(self.items.result, range(len(self.items.prompts))))

@@ -1,14 +1,10 @@
 """inputs/samples.jsonl: each prompt and its answers, with hashes in place of their texts."""
 
 import struct
-from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from swapjudge.pairs import DIGEST_SIZE
-from swapjudge.store.folder import RunFolder
-from swapjudge.store.lines import read_lines, write_lines
-
-_FILE = "samples.jsonl"
+from swapjudge.store.lines import RowFile
 
 
 class StoredSample(NamedTuple):
@@ -50,31 +46,18 @@ class StoredPrompt(NamedTuple):
         return StoredSample._make(SAMPLE.unpack_from(self.samples, place * SAMPLE.size))
 
 
-def write_prompts(folder: RunFolder, prompts: Iterable[StoredPrompt]) -> None:
-    write_lines(folder.inputs / _FILE, map(_line, prompts))
-
-
-def stored_prompts(folder: RunFolder) -> list[StoredPrompt]:
-    return read_lines(folder.inputs / _FILE, _prompt)
-
-
-_HASHES = ("prompt", "reference", "extra")
-
-
 def _line(prompt: StoredPrompt) -> dict[str, Any]:
-    samples = SAMPLE.iter_unpack(prompt.samples)
-    return prompt._asdict() | {
-        **{name: getattr(prompt, name).hex() for name in _HASHES},
-        "shown": [name.hex() for name in prompt.shown],
-        "samples": [(text.hex(), about.hex(), *rest) for text, about, *rest in samples],
-    }
+    return prompt._asdict() | {"samples": list(SAMPLE.iter_unpack(prompt.samples))}
 
 
 def _prompt(line: dict[str, Any]) -> StoredPrompt:
     unhex = bytes.fromhex
-    line |= {name: unhex(line[name]) for name in _HASHES}
+    line |= {name: unhex(line[name]) for name in ("prompt", "reference", "extra")}
     line["shown"] = tuple(map(unhex, line["shown"]))
     line["samples"] = b"".join(
         SAMPLE.pack(unhex(text), unhex(about), *rest) for text, about, *rest in line["samples"]
     )
     return StoredPrompt(*(line[name] for name in StoredPrompt._fields))
+
+
+SAMPLES_FILE = RowFile("samples.jsonl", _line, _prompt)

@@ -1,7 +1,7 @@
 """The rows of a choices run: as inputs/choices.jsonl holds them, their calls and their results."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -13,13 +13,10 @@ from swapjudge.jobs.choices.stability import NONE, Ordering, Picks, orders_of
 from swapjudge.jobs.common.pair_items import coded
 from swapjudge.pairs import digest
 from swapjudge.prompts.reading import LEVEL
-from swapjudge.store.folder import RunFolder
-from swapjudge.store.lines import add_input_columns, read_lines, write_lines
+from swapjudge.store.lines import RowFile, add_input_columns
 from swapjudge.store.stored import StoredRun
 from swapjudge.store.texts import Texts
 from swapjudge.swap import Outcome
-
-_FILE = "choices.jsonl"
 
 
 class StoredChoice(NamedTuple):
@@ -46,13 +43,11 @@ class StoredChoice(NamedTuple):
         )
 
 
-def write_choices(folder: RunFolder, rows: Iterable[StoredChoice]) -> None:
-    lines = ({k: v for k, v in row._asdict().items() if v or k != "shown"} for row in rows)
-    write_lines(folder.inputs / _FILE, lines)
+def _line(row: StoredChoice) -> dict[str, Any]:
+    return {name: value for name, value in row._asdict().items() if value or name != "shown"}
 
 
-def stored_choices(folder: RunFolder) -> list[StoredChoice]:
-    return read_lines(folder.inputs / _FILE, lambda line: StoredChoice(**line))
+CHOICES_FILE = RowFile("choices.jsonl", _line, lambda line: StoredChoice(**line))
 
 
 class ChoiceItems:

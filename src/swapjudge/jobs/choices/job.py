@@ -22,15 +22,16 @@ from swapjudge.fields import (
 )
 from swapjudge.flows import Ask, Flow, one_round
 from swapjudge.jobs.choices.function_judge import choosing
-from swapjudge.jobs.choices.items import ChoiceItems, StoredChoice, stored_choices, write_choices
+from swapjudge.jobs.choices.items import CHOICES_FILE, ChoiceItems, StoredChoice
 from swapjudge.jobs.choices.page import browser_of_choices
 from swapjudge.jobs.choices.read import read_choices
 from swapjudge.jobs.choices.stability import Ordering
 from swapjudge.jobs.choices.summary import ChoicesSummary, summarize_choices
 from swapjudge.jobs.common.audit import AuditSettings
 from swapjudge.jobs.common.pair_items import coded
+from swapjudge.jobs.common.row_job import RowJob
 from swapjudge.jobs.common.shown_columns import ShownColumns
-from swapjudge.runner.job import Findings, Job, ResultLine
+from swapjudge.runner.job import Findings, ResultLine
 from swapjudge.runner.run_info import run_info
 from swapjudge.runner.session import Session
 from swapjudge.setup.judge import Setup, set_up
@@ -66,16 +67,17 @@ class _Order(BaseModel):
     order: Ordering
 
 
-class ChoicesJob(Job[ChoicesSummary]):
+class ChoicesJob(RowJob[ChoicesSummary]):
     """Shows each row's options in several orders, to see whether the judge's choice survives."""
 
     kind = "choices"
     settings_type = ChoicesSettings
     unit = "row"
+    file = CHOICES_FILE
 
     def __init__(self, stored: StoredRun, rows: Sequence[StoredChoice]) -> None:
-        super().__init__(stored)
-        self._choices = ChoiceItems(stored, rows, stored.manifest.state(_Order).order)
+        super().__init__(stored, rows)
+        self.items = ChoiceItems(stored, rows, stored.manifest.state(_Order).order)
 
     @classmethod
     def judges(cls, settings: ChoicesSettings) -> list[Setup]:
@@ -111,35 +113,28 @@ class ChoicesJob(Job[ChoicesSummary]):
         job.limit = settings.limit
         return job
 
-    @classmethod
-    def from_folder(cls, stored: StoredRun) -> Self:
-        return cls(stored, stored_choices(stored.folder))
-
-    def save(self) -> None:
-        write_choices(self.stored.folder, self._choices.rows)
-
     def flows(self) -> Iterator[Flow]:
-        return (one_round(self._ask, row) for row in self.fair_order(self._choices.rows))
+        return (one_round(self._ask, row) for row in self.sequence)
 
     def _ask(self, row: int) -> Ask:
-        return Ask(0, row, tuple(range(len(self._choices.orders(self._choices.rows[row])))))
+        return Ask(0, row, tuple(range(len(self.items.orders(self.items.rows[row])))))
 
     def keys(self, ask: Ask) -> list[bytes]:
-        return self._choices.keys(self._choices.rows[ask.row])
+        return self.items.keys(self.items.rows[ask.row])
 
     def questions(self, ask: Ask) -> list[Question]:
-        return self._choices.questions(self._choices.rows[ask.row])
+        return self.items.questions(self.items.rows[ask.row])
 
     def result(self, ask: Ask) -> ResultLine | None:
-        return self._choices.result(self._choices.rows[ask.row])
+        return self.items.result(self.items.rows[ask.row])
 
     def results(self) -> Iterator[ResultLine]:
-        return filter(None, map(self._choices.result, self._choices.rows))
+        return filter(None, map(self.items.result, self.items.rows))
 
     def findings(self) -> Findings[ChoicesSummary]:
-        picks, outcomes, problems = self._choices.count()
-        judged = compress(self._choices.rows, (outcomes == Outcome.SINGLE).tolist())
+        picks, outcomes, problems = self.items.count()
+        judged = compress(self.items.rows, (outcomes == Outcome.SINGLE).tolist())
         strata, info = coded([row.stratum for row in judged]), run_info(self.stored, problems)
         summarize = partial(summarize_choices, picks, strata, outcomes, info, self.report_settings)
-        browser = browser_of_choices(self._choices, picks, outcomes)
+        browser = browser_of_choices(self.items, picks, outcomes)
         return Findings(summarize, Outcome.SINGLE in outcomes, browser)

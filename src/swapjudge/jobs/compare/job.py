@@ -77,6 +77,7 @@ class CompareJob(PairJob[Summary]):
         self._asked = [(voter, self.pairs_by_judge[voter.judge]) for voter in voters]
         if len(voters) > 1:
             self.unit, self.lanes = "judgment", list(self.pairs_by_judge)
+            self.flows_per_row = len(voters)
 
     @classmethod
     def judges(cls, settings: RunSettings) -> list[Setup]:
@@ -107,7 +108,7 @@ class CompareJob(PairJob[Summary]):
         if scope != Scope():
             manifest.format = 2  # release 0.1 would take it for a run that was cut short
         job = cls(stored, table)
-        job.limit = settings.limit and settings.limit * len(job.pairs_by_judge)
+        job.limit = settings.limit and settings.limit * job.flows_per_row
         job.may_stop_early = settings.check and not (job._looking or job.lanes)
         if job._sample:
             job._sample.refuse_gates_on_missing_matchups(settings)

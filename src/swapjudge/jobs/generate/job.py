@@ -13,19 +13,20 @@ from swapjudge.flows import Ask, Flow
 from swapjudge.inputs.generated import ANSWERS_FILE, KIND, sample_id
 from swapjudge.inputs.problems import RowError, printable, quoted
 from swapjudge.inputs.values import as_name
+from swapjudge.jobs.common.row_job import RowJob
 from swapjudge.jobs.generate.answer_file import answer_line, result_line
 from swapjudge.jobs.generate.conversations import Conversations
-from swapjudge.jobs.generate.dry_run import GenerateDryRun, Outlook
+from swapjudge.jobs.generate.dry_run import USUAL_TOKENS, GenerateDryRun, GuessedConversations
 from swapjudge.jobs.generate.model import set_up_model
 from swapjudge.jobs.generate.page import browser_of_answers
 from swapjudge.jobs.generate.read import read_prompts
 from swapjudge.jobs.generate.row import AnswerRow
 from swapjudge.jobs.generate.settings import GenerateSettings
-from swapjudge.jobs.generate.stored import StoredPrompt, stored_prompts, write_prompts
+from swapjudge.jobs.generate.stored import PROMPTS_FILE, StoredPrompt
 from swapjudge.jobs.generate.summary import GenerateSummary, Tally, summarize_answers
 from swapjudge.runner.answers import JournalAnswers
 from swapjudge.runner.estimate import estimate
-from swapjudge.runner.job import Findings, Job, ResultLine
+from swapjudge.runner.job import Findings, ResultLine
 from swapjudge.runner.run_info import run_info
 from swapjudge.runner.session import Session
 from swapjudge.setup.judge import Setup
@@ -38,18 +39,21 @@ class _Asked(BaseModel):
     samples: int = 1
 
 
-class GenerateJob(Job[GenerateSummary]):
+class GenerateJob(RowJob[GenerateSummary]):
     """Has a conversation with the model for each sample of each prompt."""
 
     kind = KIND
     settings_type = GenerateSettings
     unit = "answer"
+    file = PROMPTS_FILE
+    reply_tokens = (100, USUAL_TOKENS, 4000)  # a short answer, a usual one, and reasoning
+    reply_seconds = (2.0, 60.0)
 
-    def __init__(self, stored: StoredRun, conversations: Conversations) -> None:
-        super().__init__(stored)
-        self._conversations = conversations
-        self._sequence = self.fair_order(conversations.prompts)
-        self.name = stored.manifest.state(_Asked).name
+    def __init__(self, stored: StoredRun, prompts: Sequence[StoredPrompt]) -> None:
+        super().__init__(stored, prompts)
+        asked = stored.manifest.state(_Asked)
+        self.name, self.flows_per_row = asked.name, asked.samples
+        self._conversations = Conversations(stored, prompts, asked.samples)
 
     @classmethod
     def judges(cls, settings: GenerateSettings) -> list[Setup]:
@@ -63,21 +67,13 @@ class GenerateJob(Job[GenerateSummary]):
         stored.manifest.keep(_Asked(name=_name_of(stored, settings.name), samples=samples))
         prompts = read_prompts(stored, session.sources, settings.column, session.progress.note)
         _check_ids(prompts, samples)
-        job = cls(stored, Conversations(stored, prompts, samples))
+        job = cls(stored, prompts)
         job.limit = settings.limit and settings.limit * samples
         return job
 
-    @classmethod
-    def from_folder(cls, stored: StoredRun) -> Self:
-        samples = stored.manifest.state(_Asked).samples
-        return cls(stored, Conversations(stored, stored_prompts(stored.folder), samples))
-
-    def save(self) -> None:
-        write_prompts(self.stored.folder, self._conversations.prompts)
-
     def flows(self) -> Iterator[Flow]:
         samples, flow = self._conversations.samples, self._conversations.flow
-        return (flow(place * samples + n) for place in self._sequence for n in range(samples))
+        return (flow(place * samples + n) for place in self.sequence for n in range(samples))
 
     def keys(self, ask: Ask) -> list[bytes]:
         return self._conversations.keys(ask.row, ask.orders[0])[-1:]
@@ -86,10 +82,8 @@ class GenerateJob(Job[GenerateSummary]):
         return [self._conversations.question(ask.row, ask.orders[0])]
 
     def forecast(self, session: Session, answers: JournalAnswers) -> GenerateDryRun:
-        outlook = Outlook(self._conversations, session, answers.repeats)
-        whole = type(self)(self.stored, outlook)
-        whole.limit = self.limit
-        return outlook.completed(estimate(session, whole, outlook.answers))
+        self._conversations = guessed = GuessedConversations(self._conversations, answers)
+        return guessed.completed(estimate(session, self, answers), self.reply_seconds)
 
     def ending(self, stop: Stop | None, ended: bytearray) -> Stop | None:
         """A run is not complete until its answers are written."""
@@ -102,11 +96,7 @@ class GenerateJob(Job[GenerateSummary]):
             if stop and stop.status == "failed":  # its reason may say where replies were rescued
                 return stop._replace(reason=f"{stop.reason} {reason}")
             return Stop("failed", reason)
-        ending = super().ending(stop, ended)
-        if self.limit and ending and ending is not stop and ending.status == "limit":
-            rest = "Without it, the same command asks for the rest."
-            return Stop("limit", f"--limit is {self.limit // samples}. {rest}")
-        return ending
+        return super().ending(stop, ended)
 
     def rows(self, *, with_input: bool = True) -> Iterator[AnswerRow]:
         """Every sample of every prompt, in the order of the input, and read only when asked for."""

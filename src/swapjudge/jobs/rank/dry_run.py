@@ -9,10 +9,7 @@ from swapjudge.jobs.rank.pairing import OPENING
 from swapjudge.jobs.rank.settings import RankState
 from swapjudge.report.dry_run import DryRun
 from swapjudge.report.text import count, dollars
-from swapjudge.runner.answers import JournalAnswers
-from swapjudge.runner.estimate import BATCH_SECONDS, estimate
-from swapjudge.runner.job import Job
-from swapjudge.runner.session import Session
+from swapjudge.runner.estimate import BATCH_SECONDS
 from swapjudge.store.table import BOTH
 
 # Half a 95% interval's width in Elo points, times the root of a model's pairs, among close models.
@@ -58,10 +55,9 @@ class RankDryRun(DryRun):
         return super()._cost().replace("--limit 20", "--max-calls 20")
 
 
-def estimate_rank(session: Session, job: Job[Any], state: RankState) -> RankDryRun:
-    """The next round's calls stand for all that follow."""
-    ledger, models = job.stored.ledger, len(state.answered)
-    sample = estimate(session, job, JournalAnswers(ledger, job.keys))
+def estimate_rank(sample: DryRun, state: RankState, budget: float | None) -> RankDryRun:
+    """`sample` is the estimate of the next round, whose calls stand for all that follow."""
+    models = len(state.answered)
     made, left = sample.calls_stored + sample.calls_in_batches, sample.budget_left_usd
     has_limit = state.max_calls is not None or left is not None
     full_swap = len(BOTH) * state.all_pairs
@@ -69,7 +65,7 @@ def estimate_rank(session: Session, job: Job[Any], state: RankState) -> RankDryR
     most = max(min(limit - made, max(full_swap - made, sample.calls)), 0) if sample.calls else 0
     each = 1 / max(sample.calls, 1)
     if left is not None and sample.batch:
-        left = max(left - (1 - BATCH_SHARE) * (job.stored.manifest.budget or 0), 0)
+        left = max(left - (1 - BATCH_SHARE) * (budget or 0), 0)
 
     def bought(usd: float | None) -> int:
         return int(min(most, left / (usd * each)) if usd and left is not None else most)

@@ -27,6 +27,7 @@ from swapjudge.jobs.rank.settings import RankSettings, RankState
 from swapjudge.report.html.browser import browser_of_rows
 from swapjudge.report.text import names
 from swapjudge.runner.answers import JournalAnswers
+from swapjudge.runner.estimate import estimate
 from swapjudge.runner.job import Findings, ResultLine
 from swapjudge.runner.progress import Progress
 from swapjudge.runner.run_info import run_info
@@ -162,7 +163,8 @@ class RankJob(PairJob[RankSummary]):
         return None
 
     def forecast(self, session: Session, answers: JournalAnswers) -> RankDryRun:
-        return estimate_rank(session, self, self._state)
+        sample = estimate(session, self, answers)
+        return estimate_rank(sample, self._state, self.stored.manifest.budget)
 
     def pair_results(self) -> PairResults:
         return super().pair_results()._replace(caution=_CHOSEN)
