@@ -1,6 +1,8 @@
 """A job gets all that the runner has, without a line of the runner knowing it."""
 
+import json
 import random
+import re
 from pathlib import Path
 
 import pytest
@@ -72,9 +74,24 @@ def test_its_dry_run_prices_the_calls_that_come_next(play, provider, out):
     assert play(dry_run_job).calls == 0
 
 
+def test_its_folder_has_a_format_that_the_first_release_refuses(play, out):
+    play()
+    assert json.loads((out / "run.json").read_bytes())["format"] == 2
+
+
 def test_a_line_in_the_table_of_jobs_gives_it_an_offline_report(play, out, monkeypatch):
     summary = play().summary
     with pytest.raises(swapjudge.SettingsError, match="kind 'knockout'"):
         swapjudge.load(out)
     monkeypatch.setitem(JOBS, Knockout.kind, JobKind(Knockout, "is a knockout"))
     assert swapjudge.load(out).summary == summary
+
+
+def test_no_source_file_asks_which_job_it_has():
+    """A job says what is particular to it, or registers that under its class."""
+    classes = "|".join(entry.job.__name__ for entry in JOBS.values())
+    literal = rf"""\.kind\b.*(==|!=| in ).*"({"|".join(JOBS)})\""""
+    branch = re.compile(rf"{literal}|(isinstance|issubclass)\(.*\b({classes})\b")
+    source = Path(swapjudge.__file__).parent
+    lines = (line for path in source.rglob("*.py") for line in path.read_text("utf-8").splitlines())
+    assert list(filter(branch.search, lines)) == []

@@ -9,7 +9,6 @@ from swapjudge.analysis.trend.command import TrendSettings, trend_of
 from swapjudge.analysis.trend.summary import Trend
 from swapjudge.errors import SettingsError
 from swapjudge.fields import Paths, flag, setting
-from swapjudge.jobs.common.answer_faults import AnswerWarnings
 from swapjudge.jobs.rank.report.summary import RankSummary
 from swapjudge.jobs.rank.report.words import rank_cautions
 from swapjudge.jobs.screen.report.summary import ScreenSummary
@@ -21,6 +20,7 @@ from swapjudge.report.html.page_file import PageFile, write_page
 from swapjudge.report.settings import ReportSettings
 from swapjudge.report.summary import Summary
 from swapjudge.runner.outputs import Result
+from swapjudge.runner.run_info import AnswerWarnings
 from swapjudge.store.folder import RunFolder
 from swapjudge.store.manifest import Manifest
 

@@ -50,6 +50,8 @@ class Job(ABC, Generic[S]):
 
     kind: ClassVar[str]
     """Its name in run.json."""
+    format: ClassVar = 2
+    """Of its folders. Release 0.1 would take a kind that it lacks for a run of pairs."""
     settings_type: ClassVar[type[JobSettings]] = JobSettings
     may_add_judges: ClassVar[bool] = False
     """Whether a command may name some of the folder's judges, in any order, and new ones."""

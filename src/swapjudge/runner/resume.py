@@ -1,9 +1,11 @@
 """Squares a command's settings with what its run folder already holds."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from swapjudge.errors import SettingsError
 from swapjudge.report.settings import ReportSettings
+from swapjudge.runner.job import Job
 from swapjudge.setup.settings import JobSettings
 from swapjudge.store.folder import RunFolder
 from swapjudge.store.manifest import JudgeRecord, Manifest
@@ -11,16 +13,12 @@ from swapjudge.store.replies import holds_paid_calls
 
 
 def manifest_for(
-    folder: RunFolder,
-    kind: str,
-    judges: Sequence[JudgeRecord],
-    settings: JobSettings,
-    *,
-    may_add_judges: bool,
+    folder: RunFolder, kind: type[Job[Any]], judges: Sequence[JudgeRecord], settings: JobSettings
 ) -> Manifest:
     """Its judges are these very records, and any others that the folder has."""
     manifest = Manifest(
-        kind=kind,
+        format=kind.format,
+        kind=kind.kind,
         judges=list(judges),
         seed=settings.seed or 0,
         threshold=settings.min_consistency,
@@ -28,7 +26,7 @@ def manifest_for(
         report=settings.model_dump(mode="json", include=set(ReportSettings.model_fields)),
     )
     if folder.manifest.exists():
-        _inherit(manifest, Manifest.read(folder), folder, settings, may_add_judges)
+        _inherit(manifest, Manifest.read(folder), folder, settings, kind.may_add_judges)
     unpriced = [judge.name for judge in judges if judge.price is None]
     if manifest.budget is not None and unpriced:
         raise SettingsError(

@@ -69,7 +69,7 @@ def _why_nothing(own: StoredRun, others: ReusableReplies, most: int = 3) -> Iter
 
 
 def _cause(own: StoredRun, run: OtherRun) -> str:
-    if run.manifest.kind == "import":
+    if run.manifest.is_imported:
         return "its judgments were imported, so it is not known what their judge was sent"
     if run.index is None:
         theirs, ours = run.manifest.judges, own.manifest.judges

@@ -3,7 +3,7 @@
 import os
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -36,7 +36,7 @@ def run_job(kind: type[Job[S]], sources: Sequence[Source], settings: JobSettings
     setups = kind.judges(settings)
     check_batch_settings(setups, settings)
     with locked_folder(settings.out) as folder:
-        return _send_job(kind, sources, setups, settings, folder).write()
+        return _send_job(_opened(kind, sources, setups, settings, folder)).write()
 
 
 def dry_run_job(kind: type[Job[Any]], sources: Sequence[Source], settings: JobSettings) -> Any:
@@ -46,8 +46,7 @@ def dry_run_job(kind: type[Job[Any]], sources: Sequence[Source], settings: JobSe
     with tempfile.TemporaryDirectory() as scratch:
         folder = RunFolder(settings.out or scratch)
         opened = _opened(kind, sources, setups, settings, folder, Path(scratch))
-        with folder.named_in_errors("used"), opened as session:
-            job = kind.from_input(session, settings)
+        with folder.named_in_errors("used"), opened as (session, job):
             answers = _answers(job, settings)
             reuse_before_sending(session, job, answers, lambda line: None)
             return job.forecast(session, answers) or estimate(session, job, answers)
@@ -64,15 +63,14 @@ def locked_folder(out: str | os.PathLike[str] | None) -> Iterator[RunFolder]:
 
 @contextmanager
 def _opened(
-    kind: type[Job[Any]],
+    kind: type[Job[S]],
     sources: Sequence[Source],
     setups: Sequence[Setup],
     settings: JobSettings,
     folder: RunFolder,
     staging: Path | None = None,
-) -> Iterator[Session]:
-    judges, may_add = [setup.record for setup in setups], kind.may_add_judges
-    manifest = manifest_for(folder, kind.kind, judges, settings, may_add_judges=may_add)
+) -> Iterator[tuple[Session, Job[S]]]:
+    manifest = manifest_for(folder, kind, [setup.record for setup in setups], settings)
     progress = Progress(quiet=settings.quiet)
     for note in dict.fromkeys(note for setup in setups for note in setup.notes):
         progress.note(note)
@@ -82,20 +80,13 @@ def _opened(
         if settings.reuse:
             others = ReusableReplies(stored, settings.reuse, verdicts_only=settings.retry_failed)
         numbered = {manifest.judges.index(setup.record): setup for setup in setups}
-        is_dry_run = staging is not None
-        yield Session(stored, sources, numbered, settings, progress, others, is_dry_run)
+        session = Session(stored, sources, numbered, settings, progress, others, bool(staging))
+        yield session, kind.from_input(session, settings)
 
 
-def _send_job(
-    kind: type[Job[S]],
-    sources: Sequence[Source],
-    setups: Sequence[Setup],
-    settings: JobSettings,
-    folder: RunFolder,
-) -> Outputs[S]:
-    with _opened(kind, sources, setups, settings, folder) as session:
-        stored, manifest = session.stored, session.stored.manifest
-        job = kind.from_input(session, settings)
+def _send_job(opened: AbstractContextManager[tuple[Session, Job[S]]]) -> Outputs[S]:
+    with opened as (session, job):
+        stored, manifest, folder = session.stored, session.stored.manifest, session.stored.folder
         SkippedCalls.keep(manifest, ())
         manifest.write(folder)  # the input is valid, so the folder becomes a run
         stored.texts.commit()

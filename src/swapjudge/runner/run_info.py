@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from typing import cast
 
+from pydantic import BaseModel
+
 from swapjudge.calls import Usage
 from swapjudge.prompts.spec import PromptSpec
 from swapjudge.report.cautions import served_changed
@@ -20,9 +22,15 @@ _GIVEN_UP = {
 }
 
 
-def run_info(
-    stored: StoredRun, problems: Counter[str], judge: int = 0, *, knows_prompt: bool = True
-) -> RunInfo:
+class AnswerWarnings(BaseModel):
+    """In run.json, since a later report does not read the input.
+
+    They hold only figures and models' names, and so go on a page to publish."""
+
+    answer_warnings: list[str] = []
+
+
+def run_info(stored: StoredRun, problems: Counter[str], judge: int = 0) -> RunInfo:
     manifest, totals = stored.manifest, stored.ledger.judges[judge]
     parameters = totals.judge.parameters if totals.parameters is None else totals.parameters
     return RunInfo(
@@ -31,7 +39,7 @@ def run_info(
         judge=totals.judge.name,
         judge_fingerprint=totals.judge.fingerprint,
         criteria=_criteria(totals.judge.prompt),
-        prompted=bool(totals.judge.prompt.template) and knows_prompt,
+        prompted=bool(totals.judge.prompt.template) and not manifest.is_imported,
         parameters=parameters,
         order=manifest.order,
         served_models={
@@ -107,3 +115,4 @@ def _warnings(stored: StoredRun, main: JudgeTotals) -> Iterator[str]:
                 f"{totals.judge.name} refuses temperature 0, so its own default was used. Some "
                 "disagreements between the two orders are then chance rather than position."
             )
+    yield from manifest.state(AnswerWarnings).answer_warnings

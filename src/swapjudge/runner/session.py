@@ -81,7 +81,7 @@ class Session:
     def _recorders(
         self, journal: Journal, answers: JournalAnswers, lanes: int
     ) -> dict[int, JournalRecorder]:
-        ledger = self.stored.ledger
+        ledger, folder = self.stored.ledger, self.stored.folder.path
         budget = Budget(
             self.stored.manifest.budget, ledger.usd + ledger.unconfirmed_usd, ledger.usd
         )
@@ -98,21 +98,16 @@ class Session:
             parts = (index, setup, answers, ledger, journal, self.progress, budget)
             has_open = any(batch.judge == index for batch in ledger.batches.by_tag.values())
             if setup.has_batches and (settings.batch or settings.cancel_batches or has_open):
-                from swapjudge.runner.batch_recorder import (
-                    BatchJournalRecorder,  # online runs start sooner
-                )
+                # Imported here, so that online runs start sooner.
+                from swapjudge.runner.batch_recorder import BatchJournalRecorder
 
-                recorder = BatchJournalRecorder(*parts)
-                folder = self.stored.folder.path
-                recorder.transport = recorder.transport_for(
-                    setup, settings, engine(recorder), folder
-                )
-                recorders[index] = recorder
-                continue
-            recorders[index] = online = JournalRecorder(*parts)
-            online.transport = engine(online)
-            if settings.cancel_batches:
-                online.transport.stop(CANCELLED, 0)
+                recorders[index] = each = BatchJournalRecorder(*parts)
+                each.transport = each.transport_for(setup, settings, engine(each), folder)
+            else:
+                recorders[index] = online = JournalRecorder(*parts)
+                online.transport = engine(online)
+                if settings.cancel_batches:
+                    online.transport.stop(CANCELLED, 0)
         return recorders
 
     def _limits(self, setup: Setup, judges: Sequence[Judge]) -> Limits:

@@ -79,6 +79,14 @@ def _versions() -> dict[str, str]:
     return {"swapjudge": version("swapjudge"), "python": platform.python_version()}
 
 
+class ImportOrigin(BaseModel):
+    """In run.json: where an import's judgments came from. It is empty for any other run."""
+
+    sources: list[str] = []
+    where: list[str] = []
+    numbered_rows: bool = False
+
+
 class Manifest(BaseModel):
     """The contents of run.json."""
 
@@ -123,6 +131,11 @@ class Manifest(BaseModel):
             return model.model_validate(self.job)
         except ValidationError as error:
             raise SettingsError(f"The `job` in run.json is damaged: {error}") from None
+
+    @property
+    def is_imported(self) -> bool:
+        """Its calls were made elsewhere, so what their judge was sent is not known."""
+        return bool(self.state(ImportOrigin).sources)
 
     def keep(self, state: BaseModel) -> None:
         self.job = self.job | state.model_dump(mode="json")

@@ -5,13 +5,13 @@ from typing import Any
 
 from swapjudge.analysis.diff.shared_pairs import Aligned
 from swapjudge.jobs.common.pair_items import PairItems
-from swapjudge.jobs.imported.job import ImportOrigin
+from swapjudge.store.manifest import ImportOrigin
 
 _UNNAMED = "imported"  # an import's judge, where its rows name none
 
 
 def either_is_import(old: PairItems, new: PairItems) -> bool:
-    return any(run.stored.manifest.state(ImportOrigin).sources for run in (old, new))
+    return any(run.stored.manifest.is_imported for run in (old, new))
 
 
 def both_have_ids(old: PairItems, new: PairItems) -> bool:

@@ -58,7 +58,7 @@ def refuse_several_verdicts(folder: RunFolder, manifest: Manifest) -> None:
         f"Repeat its `swapjudge run` with {' and '.join(flags)}, and with `--reuse "
         f"{shlex.quote(str(folder.path))} --out OTHER`. That takes no call. Then compare OTHER."
     )
-    if manifest.kind == "import":
+    if manifest.is_imported:
         advice = "Repeat its import with `--where judge=NAME --out OTHER`. Then compare OTHER."
     raise SettingsError(
         f"{folder.path} has {' and '.join(has)}, but diff and a trend take one verdict for each "

@@ -6,6 +6,7 @@ import os
 import shlex
 import sys
 from collections.abc import Iterator
+from functools import singledispatch
 from pathlib import Path
 from typing import Any, Literal
 
@@ -17,9 +18,7 @@ from swapjudge.errors import SettingsError, inert
 from swapjudge.fields import Settings, setting
 from swapjudge.inputs.problems import listed
 from swapjudge.jobs.best_of.job import BestOfJob
-from swapjudge.jobs.common.pair_job import PairJob
 from swapjudge.jobs.table import open_job
-from swapjudge.runner.job import Job
 from swapjudge.runner.progress import Progress
 from swapjudge.store.folder import RunFolder, replacing
 from swapjudge.swap import Policy
@@ -60,13 +59,9 @@ def export_run(path: str | os.PathLike[str], settings: ExportSettings) -> int:
     return export.rows
 
 
-def _export_of(job: Job[Any], settings: ExportSettings) -> tuple[BaseExport, Iterator[bytes]]:
-    if isinstance(job, BestOfJob):
-        best = BestOfExport(job.items)
-        if settings.format == "csv":
-            return best, best.csv(settings.on_flip)
-        return best, best.dpo() if settings.format == "dpo" else best.best()
-    assert isinstance(job, PairJob)
+@singledispatch
+def _export_of(job: Any, settings: ExportSettings) -> tuple[BaseExport, Iterator[bytes]]:
+    """Of a job on pairs. Any other job registers its own."""
     export = Export(pairs := JudgedPairs.of(job))
     if settings.format == "csv":
         return export, export.csv(settings.on_flip)
@@ -81,6 +76,14 @@ def _export_of(job: Job[Any], settings: ExportSettings) -> tuple[BaseExport, Ite
     if settings.format == "battles":
         return export, export.battles(settings.on_flip or job.stored.manifest.report["on_flip"])
     return export, export.dpo()
+
+
+@_export_of.register
+def _of_best_of(job: BestOfJob, settings: ExportSettings) -> tuple[BaseExport, Iterator[bytes]]:
+    best = BestOfExport(job.items)
+    if settings.format == "csv":
+        return best, best.csv(settings.on_flip)
+    return best, best.dpo() if settings.format == "dpo" else best.best()
 
 
 def _print(lines: Iterator[bytes]) -> None:

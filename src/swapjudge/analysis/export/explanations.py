@@ -11,10 +11,7 @@ class Explanations:
 
     def __init__(self, stored: StoredRun) -> None:
         self._ledger, self._index = stored.ledger, ReplyIndex(stored.folder)
-        manifest = stored.manifest
-        self.are_missing = manifest.kind == "import" and all(
-            judge.prompt == BARE for judge in manifest.judges
-        )
+        self.are_missing = all(judge.prompt == BARE for judge in stored.manifest.judges)
         """The journal holds only a word for each verdict that the source recorded."""
 
     def of(self, key: str | None, options: int = 2) -> str | None:

@@ -66,7 +66,6 @@ class BestOfJob(RowJob[BestOfSummary]):
     @classmethod
     def from_input(cls, session: Session, settings: BestOfSettings) -> Self:
         stored = session.stored
-        stored.manifest.format = 2  # release 0.1 would take it for a run of pairs
         job = cls(stored, read_prompts(stored, session.sources, settings, session.progress.note))
         job.limit = settings.limit
         if settings.batch and (budget := stored.manifest.budget) is not None:

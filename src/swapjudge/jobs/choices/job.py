@@ -70,7 +70,7 @@ class _Order(BaseModel):
 class ChoicesJob(RowJob[ChoicesSummary]):
     """Shows each row's options in several orders, to see whether the judge's choice survives."""
 
-    kind = "choices"
+    kind, format = "choices", 1
     settings_type = ChoicesSettings
     unit = "row"
     file = CHOICES_FILE

@@ -3,13 +3,12 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
-from pydantic import BaseModel
-
 from swapjudge.inputs.generated import is_cut_off
 from swapjudge.inputs.omissions import Omissions
 from swapjudge.pairs import Message, Pair, Text
 from swapjudge.prompts.thinking import OPENINGS, without_thinking
 from swapjudge.report.text import count, name
+from swapjudge.runner.run_info import AnswerWarnings
 from swapjudge.store.manifest import Manifest
 
 _ERROR = "$ERROR$"  # what FastChat and Arena-Hard store when a model's call fails
@@ -17,14 +16,6 @@ _NAMED_MODELS = 5
 
 _Answers = set[tuple[str, str]]
 """By model and id, since one answer may be in many pairs."""
-
-
-class AnswerWarnings(BaseModel):
-    """In run.json, since a later report does not read the input.
-
-    They hold only figures and models' names, and so go on a page to publish."""
-
-    answer_warnings: list[str] = []
 
 
 def checked_answers(

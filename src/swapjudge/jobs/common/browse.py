@@ -6,12 +6,11 @@ from functools import partial
 
 import numpy as np
 
-from swapjudge.evidence import Bools, Evidence, Ints
+from swapjudge.evidence import Bools, Ints
 from swapjudge.jobs.common.groups import group_names
 from swapjudge.jobs.common.pair_filters import FILTERS, Verdicts, Votes, with_results
-from swapjudge.jobs.common.pair_items import PairItems
 from swapjudge.jobs.common.pair_rows import PairRows
-from swapjudge.jobs.common.panel import Member, Panel
+from swapjudge.jobs.common.panel import Panel
 from swapjudge.report.html.browser import Browser, Filter, Listing, browser_of_rows
 from swapjudge.report.html.facets import Facet, View
 from swapjudge.report.matchups import matchup_index
@@ -40,12 +39,6 @@ def browser_of_panels(panels: Sequence[Panel]) -> Browser:
     named = {"group": Filter(name(settings.by))} if settings.by else {}
     filters = {**listing.filters, **named}
     return browser_of_rows(replace(listing, filters=filters, note=" ".join(filter(None, notes))))
-
-
-def listing_of(items: PairItems, evidence: Evidence) -> Listing:
-    """Of one judge's pairs, each with its own A and B."""
-    member = Member(items.totals.judge.name, items, evidence)
-    return pair_listing([Panel(None, [member], evidence)])
 
 
 def pair_listing(

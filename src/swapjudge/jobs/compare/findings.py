@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from swapjudge.errors import SettingsError
-from swapjudge.jobs.common.answer_faults import AnswerWarnings
 from swapjudge.jobs.common.groups import groups_part
 from swapjudge.jobs.common.pair_input import refuse_gates_on_arbitrary_sides
 from swapjudge.jobs.common.pair_items import problems_of, with_markup
@@ -21,7 +20,7 @@ from swapjudge.runner.run_info import run_info
 
 
 def summarizer_of(
-    panels: Sequence[Panel], sample: Sample | None, stopping: Stopping | None, *, knows_prompt: bool
+    panels: Sequence[Panel], sample: Sample | None, stopping: Stopping | None
 ) -> Callable[[], Summary]:
     """It refers to no job or table, so their memory can be freed before it is called."""
     first, *others = (member for panel in panels for member in panel.members)
@@ -31,11 +30,10 @@ def summarizer_of(
     saved = adopt_calibration(manifest)
     settings = ReportSettings.model_validate(manifest.report)
     problems = problems_of(first.items, first.evidence)
-    info = run_info(stored, problems, first.items.judge, knows_prompt=knows_prompt)
-    faults = manifest.state(AnswerWarnings).answer_warnings
+    info = run_info(stored, problems, first.items.judge)
     if sample:
         sample.refuse_gates_on_missing_matchups(settings)
-    info = replace(info, warnings=[*info.warnings, *faults, *(sample.warnings() if sample else ())])
+        info = replace(info, warnings=[*info.warnings, *sample.warnings()])
     drawn = sample.drawn_from if sample else None
     if not others:
         return _of_one_judge(panels[0], info, settings, saved, stopping, drawn)

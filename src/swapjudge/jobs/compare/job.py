@@ -57,11 +57,9 @@ class Scope(BaseModel):
 class CompareJob(PairJob[Summary]):
     """Judges the input's pairs, or those in its `Scope`, and gives each matchup's win rate."""
 
-    kind = "run"
+    kind, format = "run", 1
     settings_type = RunSettings
     may_add_judges = True
-    knows_prompt = True
-    """Whether run.json holds the prompt that the judge was really given."""
 
     def __init__(self, stored: StoredRun, table: PairTable) -> None:
         self._whole, self._scope = table, stored.manifest.state(Scope)
@@ -220,9 +218,7 @@ class CompareJob(PairJob[Summary]):
         return Stop("inconsistent", reason)
 
     def findings(self) -> Findings[Summary]:
-        summarizer = summarizer_of(
-            self.panels, self._sample, self._figures[1], knows_prompt=self.knows_prompt
-        )
+        summarizer = summarizer_of(self.panels, self._sample, self._figures[1])
         return Findings(summarizer, self.has_result, browser_of_panels(self.panels))
 
 
@@ -250,7 +246,7 @@ def _paid_sides(session: Session) -> dict[str, int]:
     sides: dict[str, int] = {}
     for run in runs:
         manifest, path = run.manifest, run.folder.pairs
-        if (manifest.kind, manifest.order) == ("run", "random") and path.exists():
+        if (manifest.kind, manifest.order) == (CompareJob.kind, "random") and path.exists():
             with suppress(SettingsError):  # a damaged table only loses its sides
                 table = PairTable.read(path)
                 sides.update(zip(table.prompt_ids, (o[0] for o in table.orders), strict=True))

@@ -63,7 +63,6 @@ class GenerateJob(RowJob[GenerateSummary]):
     def from_input(cls, session: Session, settings: GenerateSettings) -> Self:
         stored, samples = session.stored, settings.samples
         _check_folder(stored)
-        stored.manifest.format = 2  # release 0.1 would take it for a run of pairs
         stored.manifest.keep(_Asked(name=_name_of(stored, settings.name), samples=samples))
         prompts = read_prompts(stored, session.sources, settings.column, session.progress.note)
         _check_ids(prompts, samples)

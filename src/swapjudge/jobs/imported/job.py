@@ -5,8 +5,6 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel
-
 from swapjudge.errors import SettingsError
 from swapjudge.fields import Assignments, Names, Settings, column_setting, setting
 from swapjudge.inputs.labels import LabelMapSetting
@@ -32,7 +30,7 @@ from swapjudge.runner.outputs import Outputs, Result
 from swapjudge.runner.progress import Progress
 from swapjudge.runner.run import locked_folder
 from swapjudge.store.folder import RunFolder
-from swapjudge.store.manifest import JudgeRecord, Manifest
+from swapjudge.store.manifest import ImportOrigin, JudgeRecord, Manifest
 from swapjudge.store.replies import reply_texts
 from swapjudge.store.stored import open_run
 
@@ -67,19 +65,10 @@ class ImportSettings(ReportSettings, ImportInput):
     pass
 
 
-class ImportOrigin(BaseModel):
-    """In run.json: where an import's judgments came from. It is empty for any other run."""
-
-    sources: list[str] = []
-    where: list[str] = []
-    numbered_rows: bool = False
-
-
 class ImportJob(CompareJob):
     """Reports on judgments made elsewhere, as on a run. It has no judge to send calls to."""
 
     kind = "import"
-    knows_prompt = False
     pairs_type = ImportedPairs
 
 

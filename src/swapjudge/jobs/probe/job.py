@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from swapjudge.fields import Assignments, Names, Settings, column_setting, setting
 from swapjudge.jobs.common.audit import AuditSettings
-from swapjudge.jobs.common.browse import listing_of
+from swapjudge.jobs.common.browse import pair_listing
 from swapjudge.jobs.common.pair_input import tabulate
 from swapjudge.jobs.common.pair_items import problems_of
 from swapjudge.jobs.common.pair_job import PairJob
@@ -38,7 +38,7 @@ class _Kinds(BaseModel):
 class ProbeJob(PairJob[ProbeSummary]):
     """Judges pairs that differ in one thing only, to see which things sway the judge."""
 
-    kind = "probe"
+    kind, format = "probe", 1
     settings_type = ProbeSettings
 
     @classmethod
@@ -61,7 +61,7 @@ class ProbeJob(PairJob[ProbeSummary]):
         kinds = [ProbeKind(**kind) for kind in manifest.state(_Kinds).kinds]
         info = run_info(self.stored, problems_of(self.pairs, evidence))
         summarize = partial(summarize_probe, evidence, kinds, info, self.report_settings)
-        listing = listing_of(self.pairs, evidence)
+        listing = pair_listing(self.panels)
         names = {
             "model": Filter("Answer"),
             "against": Filter("Against", needs="model", is_offered=False),

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import replace
 from functools import cached_property, partial
 from statistics import median
 from typing import Self
@@ -12,8 +11,7 @@ import numpy as np
 from swapjudge.engine.contract import Stop
 from swapjudge.evidence import Ints
 from swapjudge.flows import Answers, Ask, Flow, Round
-from swapjudge.jobs.common.answer_faults import AnswerWarnings
-from swapjudge.jobs.common.browse import listing_of
+from swapjudge.jobs.common.browse import pair_listing
 from swapjudge.jobs.common.pair_items import problems_of
 from swapjudge.jobs.common.pair_job import PairJob, PairResults
 from swapjudge.jobs.rank.dry_run import RankDryRun, estimate_rank
@@ -79,7 +77,7 @@ class RankJob(PairJob[RankSummary]):
             all_pairs=int((answers * (answers - 1) // 2).sum()),
         )
         manifest.keep(state)
-        manifest.format, manifest.order = 2, "random"
+        manifest.order = "random"
         job = cls(stored, schedule.pairs.table)
         job._schedule, job._in_batches = schedule, settings.batch
         return job
@@ -170,10 +168,8 @@ class RankJob(PairJob[RankSummary]):
         return super().pair_results()._replace(caution=_CHOSEN)
 
     def findings(self) -> Findings[RankSummary]:
-        manifest, evidence = self.stored.manifest, self.evidence
+        evidence = self.evidence
         info = run_info(self.stored, problems_of(self.pairs, evidence))
-        faults = manifest.state(AnswerWarnings).answer_warnings
-        info = replace(info, warnings=[*info.warnings, *faults])
         summarize = partial(summarize_rank, evidence, self._state, info, self.report_settings)
-        browser = browser_of_rows(listing_of(self.pairs, evidence))
+        browser = browser_of_rows(pair_listing(self.panels))
         return Findings(summarize, self.has_result, browser)

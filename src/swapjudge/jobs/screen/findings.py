@@ -8,7 +8,6 @@ from functools import partial
 import numpy as np
 
 from swapjudge.evidence import Bools, Evidence
-from swapjudge.jobs.common.answer_faults import AnswerWarnings
 from swapjudge.jobs.common.pair_items import problems_of, result_of, with_markup
 from swapjudge.jobs.common.pair_job import PairResults
 from swapjudge.jobs.screen.flow import ScreenReplay
@@ -56,12 +55,11 @@ def screen_findings(
         validation=main.select(validated),
     )
     info = run_info(stored, sum(map(problems_of, replay.items_by_judge, evidence), Counter()))
-    faults = stored.manifest.state(AnswerWarnings).answer_warnings
     summarize = partial(
         summarize_screen,
         screened,
         samples,
-        replace(info, warnings=[*info.warnings, *faults, *warnings]),
+        replace(info, warnings=[*info.warnings, *warnings]),
         settings,
         replay.items_by_judge[1].totals.judge.name if any(replay.stages[1:]) else None,
     )

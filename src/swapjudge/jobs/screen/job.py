@@ -36,7 +36,7 @@ _CUT_SHORT = (
 class ScreenJob(PairJob[ScreenSummary]):
     """Judges candidates against one baseline in rounds, asking most about those that lead."""
 
-    kind = "screen"
+    kind, format = "screen", 1
     settings_type = ScreenSettings
     needs_costs = True
 

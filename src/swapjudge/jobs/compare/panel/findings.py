@@ -89,10 +89,7 @@ class PanelFindings:
         for member in members:
             found, whose = problems_of(member.items, member.evidence), f"{name(member.name)}: "
             problems.update({whose * (len(judges) > 1) + why: n for why, n in found.items()})
-        first, *others = (
-            run_info(stored, problems, member.items.judge, knows_prompt=whole.prompted)
-            for member in members
-        )
+        first, *others = (run_info(stored, problems, member.items.judge) for member in members)
         numbers = [member.items.judge for member in members]
         info = replace(
             first, judge=", ".join(judges), cost=cost_of(stored, numbers), warnings=whole.warnings
