@@ -58,9 +58,7 @@ def report_runs(paths: Sequence[PathLike], settings: ReportCommand) -> Result[An
 def report_one(path: PathLike, settings: ReportCommand) -> Result[Any]:
     if settings.labels:
         store_labels(path, settings.labels)
-    keys = settings.model_fields_set & ReportSettings.model_fields.keys()
-    given = {key: getattr(settings, key) for key in keys}
-    result = report_run(path, ReportSettings.model_validate(given))
+    result = report_run(path, settings)
     if settings.out:
         with (folder := RunFolder(path)).named_in_errors():
             page = folder.report.read_text(encoding="utf-8")

@@ -31,7 +31,7 @@ def replayed_job(
             else:
                 manifest.status = "interrupted"
                 manifest.reason = "The process ended before the run did. The same command resumes."
-        given = settings.model_fields_set if settings else ()
+        given = settings.model_fields_set & ReportSettings.model_fields.keys() if settings else ()
         manifest.report |= {"check": False, "all": False}  # those are for one command only
         manifest.report |= {name: getattr(settings, name) for name in given}
         with open_run(folder, manifest, keeps_costs=costs or kind.needs_costs) as stored:

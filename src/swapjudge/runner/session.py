@@ -139,7 +139,7 @@ def check_batch_settings(setups: Sequence[Setup], settings: JobSettings) -> None
         raise SettingsError("--no-wait goes with --batch or --cancel-batches.")
     if in_batches and not any(setup.has_batches for setup in setups):
         raise SettingsError(
-            f"Batches need an openai/ or anthropic/ judge, and this is {setups[0].record.name}."
+            f"Batches need an openai/ or anthropic/ model, and this is {setups[0].record.name}."
         )
     if any(each.batch and len(set(each.base_url)) > 1 for each in own):
         raise SettingsError("--batch takes one --base-url.")

@@ -50,6 +50,9 @@ class Setup:
     """What the user should know about the settings, such as one that has no effect."""
     settings: JobSettings | None = None
     """Its own limits, in place of the command's, where several judges are asked side by side."""
+    name: str | None = None
+    criterion: str | None = None
+    """What the report calls it and its criterion, under --judges or --criterion."""
 
 
 def set_up(settings: JobSettings, default_prompt: str | None = None) -> Setup:

@@ -3,22 +3,12 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-import numpy as np
-
 from swapjudge.errors import SettingsError
 from swapjudge.jobs.best_of.bracket import BracketEnd
 from swapjudge.jobs.best_of.items import BestOfItems
 from swapjudge.jobs.best_of.stored import StoredSample
 from swapjudge.jobs.common.cards import BY_POSITION, CallCards, context_sections, stored_text
-from swapjudge.report.html.browser import (
-    STRATUM,
-    Browser,
-    Filter,
-    Listing,
-    Option,
-    browser_of_rows,
-    plain_view,
-)
+from swapjudge.report.html.browser import Browser, Option, browser_by_outcome
 from swapjudge.report.html.rows import Card, Row, Section
 from swapjudge.report.text import count, name
 
@@ -39,17 +29,15 @@ _ELSEWHERE = (
 
 
 def browser_of_prompts(items: BestOfItems, finishes: Sequence[BracketEnd | None]) -> Browser:
-    endings = [finish.ending if finish else None for finish in finishes]
-    listing = Listing(
+    return browser_by_outcome(
+        _ENDINGS,
+        [finish.ending if finish else "pending" for finish in finishes],
+        [prompt.stratum for prompt in items.prompts],
         noun="prompt",
         title="The prompts, with their best and worst answers",
-        is_listed=np.array([ending is not None for ending in endings]),
-        filters={"outcome": Filter("Outcome", _ENDINGS), "stratum": STRATUM},
-        views=[plain_view(endings, [prompt.stratum for prompt in items.prompts])],
         describe=partial(_rows, items),
         elsewhere=_ELSEWHERE,
     )
-    return browser_of_rows(listing)
 
 
 def _rows(items: BestOfItems, rows: Sequence[int]) -> Iterator[Row]:

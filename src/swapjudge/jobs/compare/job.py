@@ -22,7 +22,7 @@ from swapjudge.jobs.common.panel import Member, Panel
 from swapjudge.jobs.common.people import adopt_labels
 from swapjudge.jobs.common.schedule import assign_orders
 from swapjudge.jobs.compare.consistency_watch import ConsistencyWatch
-from swapjudge.jobs.compare.findings import summarizer_of
+from swapjudge.jobs.compare.findings import RunFindings
 from swapjudge.jobs.compare.looks import StopRule
 from swapjudge.jobs.compare.panel.lines import joint_line, verdicts_in
 from swapjudge.jobs.compare.panel.servers import Served, tell_servers_apart
@@ -218,7 +218,7 @@ class CompareJob(PairJob[Summary]):
         return Stop("inconsistent", reason)
 
     def findings(self) -> Findings[Summary]:
-        summarizer = summarizer_of(self.panels, self._sample, self._figures[1])
+        summarizer = RunFindings(self.panels, self._sample, self._figures[1]).summarizer()
         return Findings(summarizer, self.has_result, browser_of_panels(self.panels))
 
 

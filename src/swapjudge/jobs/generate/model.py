@@ -28,10 +28,6 @@ def set_up_model(settings: GenerateSettings) -> Setup:
     values = {name: getattr(settings, name) for name in given}
     values |= _served(model, settings) if isinstance(model, str) else _function(model, settings)
     setup = set_up(JobSettings.model_construct(**values))
-    if (settings.batch or settings.cancel_batches) and not setup.has_batches:
-        raise SettingsError(
-            f"Batches need an openai/ or anthropic/ model, and this is {setup.record.name}."
-        )
     fields = dict(setup.record) | {"prompt": generating_prompt(_system(settings.system))}
     if setup.dialect:
         # At 0, samples would be alike; and a default that followed --samples would forbid adding.

@@ -9,15 +9,7 @@ from swapjudge.inputs.generated import ANSWERS_FILE
 from swapjudge.jobs.common.cards import stored_text
 from swapjudge.jobs.generate.conversations import Conversations
 from swapjudge.jobs.generate.row import Status
-from swapjudge.report.html.browser import (
-    STRATUM,
-    Browser,
-    Filter,
-    Listing,
-    Option,
-    browser_of_rows,
-    plain_view,
-)
+from swapjudge.report.html.browser import Browser, Option, browser_by_outcome
 from swapjudge.report.html.rows import Card, Row, Section
 from swapjudge.report.text import count, name, plain
 
@@ -32,18 +24,16 @@ _ELSEWHERE = f"{ANSWERS_FILE} has every answer whole, and results.jsonl the reas
 
 
 def browser_of_answers(conversations: Conversations, statuses: Sequence[Status]) -> Browser:
-    strata = [p.stratum for p in conversations.prompts for _ in range(conversations.samples)]
-    listing = Listing(
+    return browser_by_outcome(
+        _OUTCOMES,
+        statuses,
+        [p.stratum for p in conversations.prompts for _ in range(conversations.samples)],
         noun="answer",
         title="The answers, those cut off or missing first",
-        is_listed=np.array([status != "pending" for status in statuses]),
-        filters={"outcome": Filter("Outcome", _OUTCOMES), "stratum": STRATUM},
-        views=[plain_view(statuses, strata)],
         describe=partial(_rows, conversations),
         place=np.array([status == "answered" for status in statuses], dtype=np.int8),
         elsewhere=_ELSEWHERE,
     )
-    return browser_of_rows(listing)
 
 
 def _rows(conversations: Conversations, numbers: Sequence[int]) -> Iterator[Row]:

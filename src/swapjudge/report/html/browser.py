@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 from urllib.parse import urlencode
 
 import numpy as np
@@ -129,9 +129,14 @@ def browser_of_rows(listing: Listing) -> Browser:
     )
 
 
-def plain_view(outcomes: Sequence[str | None], strata: Sequence[str | None]) -> View:
-    """For rows that have only an outcome and a stratum."""
-    return {"outcome": Facet.of(outcomes), "stratum": Facet.of(strata)}
+def browser_by_outcome(
+    options: Mapping[str, Option], outcomes: Sequence[str], strata: list[str | None], **rest: Any
+) -> Browser:
+    """For rows that have only an outcome and a stratum. `rest` completes their `Listing`."""
+    is_listed = np.array([outcome != "pending" for outcome in outcomes])
+    filters = {"outcome": Filter("Outcome", options), "stratum": STRATUM}
+    views = [{"outcome": Facet.of(outcomes), "stratum": Facet.of(strata)}]
+    return browser_of_rows(Listing(is_listed=is_listed, filters=filters, views=views, **rest))
 
 
 def _separated(items: Iterable[bytes]) -> list[bytes]:

@@ -21,14 +21,6 @@ _OWN = frozenset({*JudgeSettings.model_fields, *_LIMITS, "ray", "ray_cpus", "nam
 _ONE_JUDGE_ONLY = ("until_clear", "calibration")
 
 
-@dataclass(frozen=True, kw_only=True)
-class NamedSetup(Setup):
-    """With the names that the report gives it."""
-
-    name: str
-    criterion: str | None
-
-
 @dataclass
 class _Entry(Served):
     """One of `--judges`."""
@@ -45,7 +37,7 @@ def set_up_panel(settings: RunSettings) -> list[Setup]:
     tell_servers_apart(entries, settings)
     titles = _names(entries)
     return [
-        NamedSetup(**vars(entry.setups[place]), name=title, criterion=criterion)
+        replace(entry.setups[place], name=title, criterion=criterion)
         for place, criterion in enumerate(settings.criterion or [None])
         for entry, title in zip(entries, titles, strict=True)
     ]

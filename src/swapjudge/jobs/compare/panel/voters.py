@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from pydantic import BaseModel
 
 from swapjudge.errors import SettingsError
-from swapjudge.jobs.compare.panel.setup import NamedSetup
 from swapjudge.report.text import names
 from swapjudge.runner.resume import asked_otherwise, refuse_unknown_servers
 from swapjudge.runner.session import Session
@@ -65,9 +64,7 @@ def adopt_voters(session: Session) -> None:
             "folder keeps those replies for a command that asks for them again."
         )
     voters = [
-        Voter(judge=number, name=setup.name, criterion=setup.criterion)
-        if isinstance(setup, NamedSetup)
-        else Voter(judge=number, name=setup.record.name)
+        Voter(judge=number, name=setup.name or setup.record.name, criterion=setup.criterion)
         for number, setup in setups.items()
     ]
     Voters.keep(manifest, voters)
