@@ -18,7 +18,7 @@ from swapjudge.engine.contract import CUT_SHORT, GRACE, Call, Limits, Recorder, 
 from swapjudge.engine.deadlines import Deadlines, TimedOut
 from swapjudge.engine.endpoint import Endpoint
 from swapjudge.engine.pace import Pace
-from swapjudge.engine.queued_call import Group, QueuedCall
+from swapjudge.engine.queued_call import CallGroup, QueuedCall
 from swapjudge.engine.rejections import Situation, is_rejection
 from swapjudge.engine.retry_policy import RetryPolicy
 from swapjudge.judges.base import Judge
@@ -122,7 +122,7 @@ class Engine:
             for call in calls:
                 self._recorder.closed(call, None)
             return False
-        group = Group()
+        group = CallGroup()
         self._untried.extend([QueuedCall(call, group) for call in calls])
         self._pump_soon()
         return True

@@ -46,7 +46,7 @@ class Attempts:
 
 
 @dataclass(slots=True)
-class Group:
+class CallGroup:
     """Calls submitted together. They share a prefix, so one endpoint's cache can serve both."""
 
     endpoint: Endpoint | None = None
@@ -57,7 +57,7 @@ class QueuedCall:
     """A call on its way through the engine."""
 
     call: Call
-    group: Group
+    group: CallGroup
     attempts: Attempts | None = None
     sent_at: float = 0.0
     number: int = 0

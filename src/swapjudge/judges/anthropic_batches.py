@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import IO, Any, Literal
 
 from swapjudge.calls import CallError, Fault
-from swapjudge.judges.batch_terms import Item, Mark, Status
+from swapjudge.judges.batch_terms import BatchResult, Mark, Status
 from swapjudge.judges.batches import BatchApi, rewound
 
 _STAGES: dict[str, Literal["cancelling", "ended"]] = {"canceling": "cancelling", "ended": "ended"}
@@ -73,12 +73,12 @@ class AnthropicBatches(BatchApi):
             cancelled=bool(payload.get("cancel_initiated_at")),
         )
 
-    def _item(self, line: Any) -> Item:
+    def _item(self, line: Any) -> BatchResult:
         custom_id, result = str(line["custom_id"]), line["result"]
         if result["type"] == "succeeded":
-            return Item(custom_id, 200, result["message"])
+            return BatchResult(custom_id, 200, result["message"])
         if result["type"] != "errored":
-            return Item(custom_id, None)
+            return BatchResult(custom_id, None)
         body = result["error"]
         kind = body.get("error", body).get("type") if isinstance(body, dict) else None
-        return Item(custom_id, _STATUS_OF_TYPE.get(str(kind), 500), body)
+        return BatchResult(custom_id, _STATUS_OF_TYPE.get(str(kind), 500), body)

@@ -26,7 +26,7 @@ class Status(NamedTuple):
     """The error, if the provider turned the whole batch down."""
 
 
-class Item(NamedTuple):
+class BatchResult(NamedTuple):
     custom_id: str
     status: int | None
     """As an online call's; None if the batch ended before the call was made."""

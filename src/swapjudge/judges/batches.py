@@ -12,7 +12,7 @@ from aiolimiter import AsyncLimiter
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, wait_random_exponential
 
 from swapjudge.calls import CallError, Fault
-from swapjudge.judges.batch_terms import Item, Mark, Status
+from swapjudge.judges.batch_terms import BatchResult, Mark, Status
 from swapjudge.judges.dialect import MALFORMED
 from swapjudge.judges.faults import LONGEST_RETRY_AFTER
 from swapjudge.judges.http import HttpJudge, parse
@@ -87,7 +87,7 @@ class BatchApi(ABC):
     def _status(self, payload: Any) -> Status: ...
 
     @abstractmethod
-    def _item(self, line: Any) -> Item: ...
+    def _item(self, line: Any) -> BatchResult: ...
 
     async def poll(self, batch_id: str) -> Status:
         return await self._retried(
@@ -109,7 +109,7 @@ class BatchApi(ABC):
             if not (page and has_more):
                 return found
 
-    async def download(self, status: Status, take: Callable[[Item], None]) -> int:
+    async def download(self, status: Status, take: Callable[[BatchResult], None]) -> int:
         """Hands over each result, some again after a break. Returns how many are successes."""
 
         async def attempt() -> int:
@@ -128,7 +128,7 @@ class BatchApi(ABC):
 
         return await self._retried(lambda: self._ask("GET", self.path, read, params=query))
 
-    async def _items(self, status: Status) -> AsyncGenerator[Item]:
+    async def _items(self, status: Status) -> AsyncGenerator[BatchResult]:
         for path in status.results:
             async with self._response("GET", path, status.size / _RESULTS_PER_SECOND) as response:
                 async for line in response.content:

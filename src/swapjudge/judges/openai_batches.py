@@ -7,7 +7,7 @@ from typing import IO, Any, Literal
 import aiohttp
 
 from swapjudge.calls import CallError
-from swapjudge.judges.batch_terms import Item, Mark, Status
+from swapjudge.judges.batch_terms import BatchResult, Mark, Status
 from swapjudge.judges.batches import BatchApi, rewound
 
 _ENDPOINT = "/v1/chat/completions"
@@ -81,14 +81,14 @@ class OpenAIBatches(BatchApi):
             refusal={"error": errors[0]} if payload["status"] == "failed" else None,
         )
 
-    def _item(self, line: Any) -> Item:
+    def _item(self, line: Any) -> BatchResult:
         custom_id = str(line["custom_id"])
         if response := line.get("response"):
-            return Item(custom_id, int(response["status_code"]), response.get("body"))
+            return BatchResult(custom_id, int(response["status_code"]), response.get("body"))
         code = str(line["error"].get("code"))
         if code.startswith("batch_"):
-            return Item(custom_id, None)
-        return Item(custom_id, 500 if _NOT_THE_CALLS_FAULT.search(code) else 400, line)
+            return BatchResult(custom_id, None)
+        return BatchResult(custom_id, 500 if _NOT_THE_CALLS_FAULT.search(code) else 400, line)
 
 
 def _mark(uploaded: Any) -> Mark:

@@ -11,7 +11,7 @@ from swapjudge.stats.estimates import Estimate, Groups, Record, means, ratio
 from swapjudge.stats.paired import changes
 
 
-class Agreement(Record):
+class RaterAgreement(Record):
     """On the judged pairs that two people or more have labelled. Each pair weighs the same."""
 
     pairs: int
@@ -52,14 +52,14 @@ class GivenLabels:
     def by_person(self, share: Floats, people: int) -> list[Estimate | None]:
         return means(share, Groups.of(self.prompt, self.person, people)).estimates()
 
-    def agreement(self) -> Agreement | None:
+    def agreement(self) -> RaterAgreement | None:
         groups, shared = Groups.of(self.prompt), ~np.isnan(self.with_others)
         weight = 1 / np.bincount(self.pair)[self.pair]
         shares = self.with_others, np.where(shared, self.with_judge, np.nan)
         people, judge = (means(share, groups, weight).estimates()[0] for share in shares)
         if not (people and judge and (gap := changes(*shares, groups, (weight, weight))[0])):
             return None
-        return Agreement(
+        return RaterAgreement(
             pairs=len(np.unique(self.pair[shared])),
             between_people=people,
             judge_with_people=judge,

@@ -51,6 +51,8 @@ def timestamp(seconds: float) -> str:
 
 
 class Anthropic(Dialect):
+    """Checks requests, and words replies and errors, as Anthropic does."""
+
     name = "anthropic"
     roles = ("user", "assistant")
     cache_mark = "cache_control"

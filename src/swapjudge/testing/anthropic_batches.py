@@ -16,6 +16,8 @@ _CUSTOM_ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
 
 
 class AnthropicBatches(BatchApi):
+    """Serves the endpoints that make, poll, cancel and download a message batch."""
+
     dialect = Anthropic()
 
     def routes(self) -> list[Route]:

@@ -20,6 +20,8 @@ DAY = 86_400
 
 @dataclass(slots=True, kw_only=True, eq=False)
 class Batch:
+    """One batch's requests: those that wait, and those that have a response."""
+
     id: str
     dialect: Dialect
     headers: Mapping[str, str]

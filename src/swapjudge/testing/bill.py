@@ -40,6 +40,8 @@ class Stats:
 
 
 class Bill:
+    """Counts tokens, keeps the prompt cache, and adds up what each request costs."""
+
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._readable_from: dict[bytes, float] = {}

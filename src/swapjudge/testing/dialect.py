@@ -26,6 +26,8 @@ COMMON_FAULTS = {
 
 
 class Dialect(ABC):
+    """Reads a request in one API's form. Each API adds its own checks, replies and errors."""
+
     name: Literal["openai", "anthropic"]
     roles: Collection[str]
     cache_mark: str

@@ -17,6 +17,8 @@ class Level(NamedTuple):
 
 
 class Limits:
+    """Tells whether a request fits the rate limits, or how long it must wait."""
+
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._used: dict[str, float] = {}

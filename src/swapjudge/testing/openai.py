@@ -53,6 +53,8 @@ _FAULTS = {
 
 
 class OpenAI(Dialect):
+    """Checks requests, and words replies and errors, as OpenAI does."""
+
     name = "openai"
     roles = ("system", "developer", "user", "assistant")
     cache_mark = "prompt_cache_breakpoint"

@@ -17,6 +17,8 @@ _MAX_METADATA = 16
 
 
 class OpenAIBatches(BatchApi):
+    """Serves the endpoints for files, and for the batches that are made from them."""
+
     dialect = OpenAI()
 
     def __init__(self, batches: Batches) -> None:

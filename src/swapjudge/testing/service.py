@@ -35,6 +35,8 @@ class Outcome(NamedTuple):
 
 
 class Service:
+    """Answers one request: with a refusal, a planted fault or the judge's reply."""
+
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.bill = Bill(settings)

@@ -14,7 +14,7 @@ from swapjudge.jobs.common.pair_items import PairItems
 from swapjudge.jobs.common.pair_rows import NO_TEXTS, calls_of, context_of, pass_cards, sides_of
 from swapjudge.report.html.browser import STRATUM, Browser, Filter, Listing, Option, browser_of_rows
 from swapjudge.report.html.facets import Facet
-from swapjudge.report.html.rows import Card, Row, Section
+from swapjudge.report.html.rows import Card, PageRow, Section
 from swapjudge.report.text import name
 
 _DIRECTIONS = {
@@ -63,7 +63,7 @@ class _InRun:
         self.passes = pass_cards(items, row, calls, is_turned=is_turned)
 
 
-def _rows(diff: Diff, pairs: Aligned, changed: Changed, chosen: Sequence[int]) -> Iterator[Row]:
+def _rows(diff: Diff, pairs: Aligned, changed: Changed, chosen: Sequence[int]) -> Iterator[PageRow]:
     places = [changed.places[n] for n in chosen]
     runs = [
         (items, rows, calls_of([items], rows[places].tolist()), turned)
@@ -77,7 +77,7 @@ def _rows(diff: Diff, pairs: Aligned, changed: Changed, chosen: Sequence[int]) -
         yield _row(diff, changed.pairs[n], old, new)
 
 
-def _row(diff: Diff, pair: ChangedPair, old: _InRun, new: _InRun) -> Row:
+def _row(diff: Diff, pair: ChangedPair, old: _InRun, new: _InRun) -> PageRow:
     answers: list[Card] = []
     for was, now, before, after in zip(old.sides, new.sides, old.answers, new.answers, strict=True):
         if before and after and before != after:
@@ -103,7 +103,7 @@ def _row(diff: Diff, pair: ChangedPair, old: _InRun, new: _InRun) -> Row:
         NO_TEXTS * (not answers),
     ]
     models = " v ".join(new.sides) * (new.sides != ["A", "B"])
-    return Row(
+    return PageRow(
         pair.id,
         new.prompt or old.prompt,
         [" to ".join(standings), models, name(pair.stratum) if pair.stratum else ""],

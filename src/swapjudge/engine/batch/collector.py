@@ -5,7 +5,7 @@ from swapjudge.engine.batch.context import BatchContext
 from swapjudge.engine.batch.contract import Batch
 from swapjudge.engine.contract import Call, Stop
 from swapjudge.engine.rejections import stop_for
-from swapjudge.judges.batch_terms import Item, Status
+from swapjudge.judges.batch_terms import BatchResult, Status
 
 # Rejections, in a batch without one reply, that put even proven settings in doubt.
 _REJECTIONS = 100
@@ -44,7 +44,7 @@ class Collector:
         context.recorder.log(event, notable=status.refusal is None)
         await context.api.tidy(status)
 
-    def _take(self, item: Item) -> None:
+    def _take(self, item: BatchResult) -> None:
         context, batch = self._context, self._batch
         tag, _, key = item.custom_id.partition("-")
         if tag != batch.tag:

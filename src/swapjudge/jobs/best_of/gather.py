@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from swapjudge.jobs.best_of.stored import SAMPLE, StoredPrompt
+from swapjudge.jobs.best_of.stored import SAMPLE, PromptSamples
 from swapjudge.pairs import DIGEST_SIZE, digest
 from swapjudge.store.table import ABSENT
 
@@ -84,7 +84,7 @@ class Gatherer:
             group.samples += _GATHERED.pack(*sample)
             self.most_given = max(self.most_given, len(group.ids))
 
-    def prompts(self, seed: int) -> Iterator[StoredPrompt]:
+    def prompts(self, seed: int) -> Iterator[PromptSamples]:
         for task, group in self._groups.items():
             samples = list(map(Gathered._make, _GATHERED.iter_unpack(group.samples)))
             counts = Counter(group.ids)
@@ -105,7 +105,7 @@ class Gatherer:
 
 def _stored(
     name: str, task: Task, parts: list[Part], samples: list[Gathered], seed: int
-) -> StoredPrompt:
+) -> PromptSamples:
     """The texts and the seed decide the bracket, so that the order of the rows changes no call."""
     taking_part = [(s, number) for number, s in enumerate(samples, 1) if s.text != ABSENT]
     kept: dict[bytes, tuple[Gathered, int]] = {}
@@ -113,7 +113,7 @@ def _stored(
         kept.setdefault(sample.likeness, (sample, number))
     salt = b"%d:%s" % (seed, task.prompt)
     seeded = sorted(kept.values(), key=lambda each: digest(salt + each[0].likeness))
-    return StoredPrompt(
+    return PromptSamples(
         name,
         _first_by_name([part.stratum for part in parts]),
         any(part.is_chat for part in parts),

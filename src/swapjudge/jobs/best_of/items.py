@@ -8,7 +8,7 @@ from swapjudge.calls import Question
 from swapjudge.errors import SettingsError
 from swapjudge.flows import Ask
 from swapjudge.jobs.best_of.bracket import Bracket, BracketEnd, Match, shown_in
-from swapjudge.jobs.best_of.stored import StoredPrompt, StoredSample
+from swapjudge.jobs.best_of.stored import PromptSamples, StoredSample
 from swapjudge.jobs.common.pair_items import PairItems, pass_of
 from swapjudge.pairs import Pair, digest
 from swapjudge.report.text import name
@@ -32,7 +32,7 @@ class Played(NamedTuple):
 class BestOfItems:
     """Gives the calls of each prompt's bracket, and what their verdicts add up to."""
 
-    def __init__(self, stored: StoredRun, prompts: Sequence[StoredPrompt]) -> None:
+    def __init__(self, stored: StoredRun, prompts: Sequence[PromptSamples]) -> None:
         self.stored = stored
         self.prompts = prompts
         self.totals = stored.ledger.judges[0]
@@ -118,7 +118,7 @@ class BestOfItems:
                     table.add(pair, self.stored.texts, flagged=False, shown=shown)
         return PairItems(self.stored, table)
 
-    def _final(self, prompt: StoredPrompt, best: StoredSample, worst: StoredSample) -> Pair:
+    def _final(self, prompt: PromptSamples, best: StoredSample, worst: StoredSample) -> Pair:
         model_a, model_b = (self.about(sample).get("model") for sample in (best, worst))
         return Pair(
             id=prompt.id,
@@ -140,7 +140,7 @@ class BestOfItems:
         add_input_columns(described, about.get("columns", {}))
         return described
 
-    def _call_line(self, prompt: StoredPrompt, call: Played) -> dict[str, Any]:
+    def _call_line(self, prompt: PromptSamples, call: Played) -> dict[str, Any]:
         has_verdict = call.pick <= Pass.TIE
         line = {
             "round": call.round,

@@ -16,7 +16,7 @@ from swapjudge.jobs.best_of.dry_run import BestOfDryRun, GuessedVerdicts
 from swapjudge.jobs.best_of.items import BestOfItems
 from swapjudge.jobs.best_of.page import browser_of_prompts
 from swapjudge.jobs.best_of.read import AnswerFaults, SampleInput, read_prompts
-from swapjudge.jobs.best_of.stored import SAMPLES_FILE, StoredPrompt
+from swapjudge.jobs.best_of.stored import SAMPLES_FILE, PromptSamples
 from swapjudge.jobs.best_of.summary import BestOfSummary, tallied
 from swapjudge.jobs.best_of.words import summarize_best_of
 from swapjudge.jobs.common.audit import AuditSettings
@@ -57,7 +57,7 @@ class BestOfJob(RowJob[BestOfSummary]):
     unit = "prompt"
     file = SAMPLES_FILE
 
-    def __init__(self, stored: StoredRun, prompts: Sequence[StoredPrompt]) -> None:
+    def __init__(self, stored: StoredRun, prompts: Sequence[PromptSamples]) -> None:
         super().__init__(stored, prompts)
         self.items = BestOfItems(stored, prompts)
         self._flow_of: Callable[[int], Flow] = self._flow

@@ -9,7 +9,7 @@ from swapjudge.jobs.best_of.items import BestOfItems
 from swapjudge.jobs.best_of.stored import StoredSample
 from swapjudge.jobs.common.cards import BY_POSITION, CallCards, context_sections, stored_text
 from swapjudge.report.html.browser import Browser, Option, browser_by_outcome
-from swapjudge.report.html.rows import Card, Row, Section
+from swapjudge.report.html.rows import Card, PageRow, Section
 from swapjudge.report.text import count, name
 
 _ENDINGS = {
@@ -40,13 +40,13 @@ def browser_of_prompts(items: BestOfItems, finishes: Sequence[BracketEnd | None]
     )
 
 
-def _rows(items: BestOfItems, rows: Sequence[int]) -> Iterator[Row]:
+def _rows(items: BestOfItems, rows: Sequence[int]) -> Iterator[PageRow]:
     keys = (call.key for row in rows for call in items.played(row)[1])
     calls = CallCards(items.stored, keys)
     return (_row(items, row, calls) for row in rows)
 
 
-def _row(items: BestOfItems, row: int, calls: CallCards) -> Row:
+def _row(items: BestOfItems, row: int, calls: CallCards) -> PageRow:
     stored, prompt, (finish, played) = items.stored, items.prompts[row], items.played(row)
     final = finish.final or () if finish else ()
     samples = [prompt.sample(place) for place in range(prompt.size)]
@@ -79,7 +79,7 @@ def _row(items: BestOfItems, row: int, calls: CallCards) -> Row:
     ]
     about = [count(prompt.given, "answer"), name(prompt.stratum) if prompt.stratum else ""]
     question = stored_text(stored, prompt.prompt)
-    return Row(prompt.id, question, about, sections, BY_POSITION * bool(played))
+    return PageRow(prompt.id, question, about, sections, BY_POSITION * bool(played))
 
 
 def _name(items: BestOfItems, sample: StoredSample) -> str:

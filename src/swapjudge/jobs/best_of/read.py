@@ -28,7 +28,7 @@ from swapjudge.jobs.best_of.rows import (
     answers_of,
     holder_of,
 )
-from swapjudge.jobs.best_of.stored import StoredPrompt
+from swapjudge.jobs.best_of.stored import PromptSamples
 from swapjudge.jobs.common.shown_columns import ShownColumns
 from swapjudge.pairs import Message, Text, digest, text_length
 from swapjudge.prompts.thinking import without_thinking
@@ -85,7 +85,7 @@ class AnswerFaults(BaseModel):
 
 def read_prompts(
     stored: StoredRun, sources: Sequence[Source], settings: SampleInput, note: Callable[[str], None]
-) -> list[StoredPrompt]:
+) -> list[PromptSamples]:
     """Texts go to the run's `texts` as they come, so that only hashes stay in memory."""
     reader = _Reader(stored, settings, note)
     found = expand(sources, None, reader.problems)
@@ -133,7 +133,7 @@ class _Reader:
                 if is_wrong_file:  # every row would bring the same message
                     return
 
-    def finish(self) -> list[StoredPrompt]:
+    def finish(self) -> list[PromptSamples]:
         self.problems.check()
         self.problems.add_unknown_columns(self._settings.column, self._found_fields)
         self.problems.check()
@@ -226,7 +226,7 @@ def _description(source: str, row: Row, holder: Holder) -> str:
     return printable(with_other_columns(f"{source}: columns {', '.join(used)}", others))
 
 
-def _notes(prompts: Sequence[StoredPrompt], faults: AnswerFaults) -> Iterator[str]:
+def _notes(prompts: Sequence[PromptSamples], faults: AnswerFaults) -> Iterator[str]:
     given = [prompt.given for prompt in prompts]
     each = " to ".join(dict.fromkeys(f"{n:,}" for n in (min(given), max(given))))
     yield f"{count(len(prompts), 'prompt')} and {count(sum(given), 'answer')}, {each} a prompt"

@@ -20,7 +20,7 @@ class StoredSample(NamedTuple):
 SAMPLE = struct.Struct(f"<{DIGEST_SIZE}s{DIGEST_SIZE}sII")
 
 
-class StoredPrompt(NamedTuple):
+class PromptSamples(NamedTuple):
     """A prompt with its answers, packed since millions of them must fit in modest memory."""
 
     id: str
@@ -46,18 +46,18 @@ class StoredPrompt(NamedTuple):
         return StoredSample._make(SAMPLE.unpack_from(self.samples, place * SAMPLE.size))
 
 
-def _line(prompt: StoredPrompt) -> dict[str, Any]:
+def _line(prompt: PromptSamples) -> dict[str, Any]:
     return prompt._asdict() | {"samples": list(SAMPLE.iter_unpack(prompt.samples))}
 
 
-def _prompt(line: dict[str, Any]) -> StoredPrompt:
+def _prompt(line: dict[str, Any]) -> PromptSamples:
     unhex = bytes.fromhex
     line |= {name: unhex(line[name]) for name in ("prompt", "reference", "extra")}
     line["shown"] = tuple(map(unhex, line["shown"]))
     line["samples"] = b"".join(
         SAMPLE.pack(unhex(text), unhex(about), *rest) for text, about, *rest in line["samples"]
     )
-    return StoredPrompt(*(line[name] for name in StoredPrompt._fields))
+    return PromptSamples(*(line[name] for name in PromptSamples._fields))
 
 
 SAMPLES_FILE = RowFile("samples.jsonl", _line, _prompt)

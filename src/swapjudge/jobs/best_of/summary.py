@@ -11,7 +11,7 @@ from swapjudge.evidence import Bools, Ints
 from swapjudge.jobs.best_of.bracket import BracketEnd, Ending
 from swapjudge.jobs.best_of.items import BestOfItems, Played
 from swapjudge.jobs.best_of.read import AnswerFaults
-from swapjudge.jobs.best_of.stored import StoredPrompt
+from swapjudge.jobs.best_of.stored import PromptSamples
 from swapjudge.jobs.common.audit import Audit, Counts
 from swapjudge.jobs.common.pair_items import coded
 from swapjudge.stats.estimates import Estimate, Groups, Record, mean_of, means, ratio, rounded
@@ -39,7 +39,7 @@ class PromptCounts(Counts):
         return self.pair + self.tie + self.contradicted
 
 
-class AnswerCounts(Record):
+class SampleCounts(Record):
     """Of all prompts, judged or not."""
 
     total: int
@@ -74,7 +74,7 @@ class BestOfFigures(Record):
     """What the brackets of all prompts add up to."""
 
     prompts: PromptCounts
-    answers: AnswerCounts
+    answers: SampleCounts
     pair_rate: Estimate | None
     """The share that gave a pair, of the prompts whose answers were compared."""
     length: PairLengths | None
@@ -124,7 +124,7 @@ def tallied(items: BestOfItems) -> tuple[BestOfFigures, list[BracketEnd | None],
     return _figures(items, endings, measures), finishes, problems
 
 
-def _measured(prompt: StoredPrompt, finish: BracketEnd | None, calls: list[Played]) -> _Measures:
+def _measured(prompt: PromptSamples, finish: BracketEnd | None, calls: list[Played]) -> _Measures:
     chosen = rejected = runner_up = 0
     agrees = -1
     if finish and finish.final and finish.ending in _COMPARED:
@@ -147,7 +147,7 @@ def _figures(items: BestOfItems, endings: Sequence[str], measures: Ints) -> Best
     whole = Groups.of(cluster)
     return BestOfFigures(
         prompts=PromptCounts(total=len(prompts), judged=judged, **counts),
-        answers=AnswerCounts(
+        answers=SampleCounts(
             total=sum(prompt.given for prompt in prompts),
             distinct=sum(prompt.size for prompt in prompts),
             copies=sum(prompt.copies for prompt in prompts),
@@ -182,7 +182,7 @@ def _lengths(
 
 
 def _by_stratum(
-    prompts: Sequence[StoredPrompt], cluster: Ints, compared: Bools, kept: Bools, is_longer: Bools
+    prompts: Sequence[PromptSamples], cluster: Ints, compared: Bools, kept: Bools, is_longer: Bools
 ) -> list[BestOfStratum]:
     names, index = coded([prompt.stratum for prompt in prompts])
     if not any(names):

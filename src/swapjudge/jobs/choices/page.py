@@ -11,7 +11,7 @@ from swapjudge.jobs.choices.stability import NONE, Picks
 from swapjudge.jobs.common.cards import CallCards, context_sections, stored_text
 from swapjudge.report.html.browser import STRATUM, Browser, Filter, Listing, Option, browser_of_rows
 from swapjudge.report.html.facets import Facet
-from swapjudge.report.html.rows import Card, Row, Section
+from swapjudge.report.html.rows import Card, PageRow, Section
 from swapjudge.report.text import name
 from swapjudge.store.table import ABSENT
 from swapjudge.swap import Outcome
@@ -68,13 +68,13 @@ def browser_of_choices(items: ChoiceItems, picks: Picks, outcomes: Ints) -> Brow
     return browser_of_rows(listing)
 
 
-def _rows(items: ChoiceItems, numbers: Sequence[int]) -> Iterator[Row]:
+def _rows(items: ChoiceItems, numbers: Sequence[int]) -> Iterator[PageRow]:
     rows = [items.rows[number] for number in numbers]
     calls = CallCards(items.stored, (key for row in rows for key in items.keys(row)))
     return (_row(items, row, calls) for row in rows)
 
 
-def _row(items: ChoiceItems, row: StoredChoice, calls: CallCards) -> Row:
+def _row(items: ChoiceItems, row: StoredChoice, calls: CallCards) -> PageRow:
     stored = items.stored
     prompt = stored.ledger.judges[0].prompt
     question, *texts = (stored_text(stored, bytes.fromhex(t)) for t in (row.prompt, *row.options))
@@ -94,7 +94,7 @@ def _row(items: ChoiceItems, row: StoredChoice, calls: CallCards) -> Row:
     ]
     hashes = [bytes.fromhex(text) if text else ABSENT for text in row.shown or ()]
     options = [Card(title.capitalize(), text) for title, text in zip(titles, texts, strict=True)]
-    return Row(
+    return PageRow(
         row.id,
         question,
         [name(row.stratum) if row.stratum else ""],

@@ -8,8 +8,8 @@ import numpy as np
 
 from swapjudge.evidence import Bools, Ints
 from swapjudge.jobs.common.groups import group_names
-from swapjudge.jobs.common.pair_filters import FILTERS, Verdicts, Votes, with_results
-from swapjudge.jobs.common.pair_rows import PairRows
+from swapjudge.jobs.common.pair_filters import FILTERS, JudgeVotes, Verdicts, with_results
+from swapjudge.jobs.common.pair_rows import PairsOnPage
 from swapjudge.jobs.common.panel import Panel
 from swapjudge.report.html.browser import Browser, Filter, Listing, browser_of_rows
 from swapjudge.report.html.facets import Facet, View
@@ -61,7 +61,7 @@ def pair_listing(
         if len(members) == 1:
             views += joint.views(models, shared)
             continue
-        votes = Votes([member.name for member in panel.members], members)
+        votes = JudgeVotes([member.name for member in panel.members], members)
         shared["judges"] = agreement = votes.agreement()
         classes.append(_only(agreement.has("disagree")))
         for member, own in zip(panel.members, members, strict=True):
@@ -80,7 +80,7 @@ def pair_listing(
         is_listed=np.any([each.outcomes != Outcome.PENDING for each in voices], axis=0),
         filters=FILTERS | {"against": FILTERS["against"]._replace(is_offered=has_opponents)},
         views=views,
-        describe=PairRows(panels, verdicts, turned),
+        describe=PairsOnPage(panels, verdicts, turned),
         classes=classes,
         place=-(flips.astype(np.int8) + first.has("outcome", "split")),
     )

@@ -170,7 +170,7 @@ def with_results(codes: Ints, results: Ints) -> Ints:
     return codes * len(_RESULTS) + results
 
 
-class Votes:
+class JudgeVotes:
     """Several judges' winners. One whose orders disagree counts as calling a tie."""
 
     def __init__(self, judges: Sequence[str], verdicts: Sequence[Verdicts]) -> None:

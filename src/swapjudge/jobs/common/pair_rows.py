@@ -7,7 +7,7 @@ from swapjudge.jobs.common.cards import BY_POSITION, CallCards, context_sections
 from swapjudge.jobs.common.pair_filters import OUTCOMES, STATES, Verdicts
 from swapjudge.jobs.common.pair_items import PairItems
 from swapjudge.jobs.common.panel import Panel
-from swapjudge.report.html.rows import Card, Row, Section
+from swapjudge.report.html.rows import Card, PageRow, Section
 from swapjudge.report.text import name
 
 NO_TEXTS = "The run folder has no answers for this pair."
@@ -49,20 +49,21 @@ def context_of(judges: Sequence[PairItems], row: int) -> list[Section]:
     return context_sections(judges[0].stored, table.hashes(row).reference, shown)
 
 
-class PairRows:
-    """`verdicts` has those of each panel's majority, and then of its members."""
+class PairsOnPage:
+    """Gives the rows that the page shows for some pairs."""
 
     def __init__(
         self, panels: Sequence[Panel], verdicts: Sequence[Sequence[Verdicts]], turned: Bools
     ) -> None:
+        """`verdicts` has those of each panel's majority, and then of its members."""
         self._panels, self._verdicts, self._turned = panels, verdicts, turned
         self._judges = [member.items for panel in panels for member in panel.members]
 
-    def __call__(self, rows: Sequence[int]) -> Iterator[Row]:
+    def __call__(self, rows: Sequence[int]) -> Iterator[PageRow]:
         calls = calls_of(self._judges, rows)
         return (self._row(row, calls) for row in rows)
 
-    def _row(self, row: int, calls: CallCards) -> Row:
+    def _row(self, row: int, calls: CallCards) -> PageRow:
         items, is_turned = self._judges[0], bool(self._turned[row])
         table, hashes, step = items.table, items.table.hashes(row), -1 if is_turned else 1
         sides = sides_of(items, row, is_turned=is_turned)
@@ -82,7 +83,7 @@ class PairRows:
             NO_TEXTS * (not has_texts),
         ]
         models = " v ".join(map(name, (table.models_a[row], table.models_b[row])[::step]))
-        return Row(
+        return PageRow(
             table.ids[row],
             stored_text(items.stored, hashes.prompt),
             [models * (models != "A v B"), name(stratum) if (stratum := table.strata[row]) else ""],

@@ -1,4 +1,4 @@
-"""Each sample of each prompt is a conversation: its calls, and what their replies add up to."""
+"""Each sample of each prompt is a conversation with the model."""
 
 from collections.abc import Sequence
 
@@ -21,7 +21,10 @@ _STATUSES: dict[CallState, Status] = {REFUSED: "refused", EMPTY: "empty", CUT_UN
 
 
 class Conversations:
-    """They are numbered prompt by prompt. An ask holds one call, and its order is the turn."""
+    """Gives the calls of each conversation, and what their replies add up to.
+
+    They are numbered prompt by prompt. An ask holds one call, and its order is the turn.
+    """
 
     def __init__(self, stored: StoredRun, prompts: Sequence[StoredPrompt], samples: int) -> None:
         assert stored.ledger.spool

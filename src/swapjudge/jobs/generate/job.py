@@ -23,7 +23,7 @@ from swapjudge.jobs.generate.read import read_prompts
 from swapjudge.jobs.generate.row import AnswerRow
 from swapjudge.jobs.generate.settings import GenerateSettings
 from swapjudge.jobs.generate.stored import PROMPTS_FILE, StoredPrompt
-from swapjudge.jobs.generate.summary import GenerateSummary, Tally, summarize_answers
+from swapjudge.jobs.generate.summary import AnswerTally, GenerateSummary, summarize_answers
 from swapjudge.runner.answers import JournalAnswers
 from swapjudge.runner.estimate import estimate
 from swapjudge.runner.job import Findings, ResultLine
@@ -107,7 +107,7 @@ class GenerateJob(RowJob[GenerateSummary]):
 
     def findings(self) -> Findings[GenerateSummary]:
         totals = self.stored.ledger.judges[0]
-        tally = Tally.of(self.rows(with_input=False), totals.cuts, totals.judge.max_tokens)
+        tally = AnswerTally.of(self.rows(with_input=False), totals.cuts, totals.judge.max_tokens)
         summarize = partial(
             summarize_answers,
             tally,

@@ -10,7 +10,7 @@ from swapjudge.jobs.common.cards import stored_text
 from swapjudge.jobs.generate.conversations import Conversations
 from swapjudge.jobs.generate.row import Status
 from swapjudge.report.html.browser import Browser, Option, browser_by_outcome
-from swapjudge.report.html.rows import Card, Row, Section
+from swapjudge.report.html.rows import Card, PageRow, Section
 from swapjudge.report.text import count, name, plain
 
 _OUTCOMES = {
@@ -36,11 +36,11 @@ def browser_of_answers(conversations: Conversations, statuses: Sequence[Status])
     )
 
 
-def _rows(conversations: Conversations, numbers: Sequence[int]) -> Iterator[Row]:
+def _rows(conversations: Conversations, numbers: Sequence[int]) -> Iterator[PageRow]:
     return (_row(conversations, number) for number in numbers)
 
 
-def _row(conversations: Conversations, number: int) -> Row:
+def _row(conversations: Conversations, number: int) -> PageRow:
     stored, row = conversations.stored, conversations.row(number, with_input=False)
     turns = conversations.prompts[number // conversations.samples].turns
     sections = []
@@ -60,4 +60,4 @@ def _row(conversations: Conversations, number: int) -> Row:
         count(sum(map(len, row.answers)), "character") * row.has_answer,
         name(row.stratum) if row.stratum else "",
     ]
-    return Row(row.id, stored_text(stored, turns[0]), about, sections)
+    return PageRow(row.id, stored_text(stored, turns[0]), about, sections)

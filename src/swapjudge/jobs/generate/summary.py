@@ -52,7 +52,7 @@ class GenerateSummary(BaseSummary):
 
 
 @dataclass
-class Tally:
+class AnswerTally:
     """What the rows add up to."""
 
     counts: Counter[str] = field(default_factory=Counter)
@@ -60,7 +60,7 @@ class Tally:
     statuses: list[Status] = field(default_factory=list)
 
     @classmethod
-    def of(cls, rows: Iterable[AnswerRow], cuts: Mapping[bytes, Cut], cap: int) -> "Tally":
+    def of(cls, rows: Iterable[AnswerRow], cuts: Mapping[bytes, Cut], cap: int) -> "AnswerTally":
         tally, seen = cls(), set[tuple[str, ...]]()
         counts = tally.counts
         for row in rows:
@@ -92,7 +92,13 @@ def _cause(cuts: Sequence[Cut], cap: int) -> str:
 
 
 def summarize_answers(
-    tally: Tally, info: RunInfo, settings: ReportSettings, *, model: str, samples: int, cap: int
+    tally: AnswerTally,
+    info: RunInfo,
+    settings: ReportSettings,
+    *,
+    model: str,
+    samples: int,
+    cap: int,
 ) -> GenerateSummary:
     counts = tally.counts
     answers = AnswerCounts(**{key: counts[key] for key in AnswerCounts.model_fields})

@@ -10,7 +10,7 @@ import numpy as np
 from swapjudge.evidence import Bools, Ints
 from swapjudge.report.html.choosing import in_turns
 from swapjudge.report.html.facets import Facet, Kinds, View, filter_value
-from swapjudge.report.html.rows import PackedRows, Row, script_json
+from swapjudge.report.html.rows import PackedRows, PageRow, script_json
 from swapjudge.report.tables import Where
 
 MAX_ROWS = 5000  # so that the page opens and searches at once
@@ -52,7 +52,7 @@ class Listing:
     """By their keys in the page's address. Each row is tagged with its `outcome`."""
     views: Sequence[View]
     """A row is found if one of these passes every filter. A pair has one for each model."""
-    describe: Callable[[Sequence[int]], Iterable[Row]]
+    describe: Callable[[Sequence[int]], Iterable[PageRow]]
     """Is given the rows that may fit, and is read only while there is room."""
     classes: Sequence[Ints] = ()
     """As `in_turns` takes them. By default, the values of each filter."""

@@ -34,7 +34,7 @@ class Section(NamedTuple):
     is_folded: bool = False
 
 
-class Row(NamedTuple):
+class PageRow(NamedTuple):
     id: str
     prompt: Text | None
     about: Sequence[str]
@@ -65,7 +65,7 @@ class PackedRows:
         """The cut texts that may yet fit: a heap of (minus the bytes cut, number, whole text)."""
         self._bytes_cut = 0
 
-    def add(self, row: Row, codes: Sequence[int]) -> bool:
+    def add(self, row: PageRow, codes: Sequence[int]) -> bool:
         """Whether it fits. If not, no more may be added."""
         before = len(self.texts), self.cut, self._room
         number = self._number

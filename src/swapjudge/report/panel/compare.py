@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from swapjudge.evidence import Evidence, Floats
-from swapjudge.report.panel.summary import Agreement, Difference, Figure, JudgeComparison
+from swapjudge.report.panel.summary import Difference, Figure, JudgeAgreement, JudgeComparison
 from swapjudge.report.summary import Summary
 from swapjudge.report.text import name
 from swapjudge.stats import scores
@@ -109,7 +109,7 @@ def _worse(differences: Sequence[Difference]) -> Mapping[str, str]:
 
 def _agreement(
     judges: Sequence[str], evidence: Sequence[Evidence], groups: Groups
-) -> Iterator[Agreement]:
+) -> Iterator[JudgeAgreement]:
     winners = [
         np.where(scores.swapped(each), scores.policy_scores(each, "tie"), np.nan)
         for each in evidence
@@ -118,4 +118,4 @@ def _agreement(
         shared = ~np.isnan(one + other)
         if same := means(np.where(shared, one == other, np.nan), groups).estimates()[0]:
             kappa = kappas(one, other, groups).estimates()[0]
-            yield Agreement(judges=(judge, rival), pairs=shared.sum(), same=same, kappa=kappa)
+            yield JudgeAgreement(judges=(judge, rival), pairs=shared.sum(), same=same, kappa=kappa)

@@ -18,7 +18,7 @@ class Difference(Record):
     """Two-sided, allowing for the number of differences in this figure (Holm)."""
 
 
-class Agreement(Record):
+class JudgeAgreement(Record):
     """Of two judges' winners, where a flip is a tie."""
 
     judges: tuple[str, str]
@@ -30,7 +30,7 @@ class Agreement(Record):
 class JudgeComparison(Record):
     usd_per_pair: dict[str, float | None]
     """For each judge, with reused replies at what they cost; None where no price is known."""
-    agreement: list[Agreement]
+    agreement: list[JudgeAgreement]
     differences: list[Difference]
     """Between every two judges. Those with `p` below 0.05 are more than chance."""
     worse: dict[str, str]

@@ -1,7 +1,7 @@
 """What summary.json says of the labels that `report --labels` stored."""
 
 from swapjudge.stats.estimates import Estimate, Record
-from swapjudge.stats.raters import Agreement
+from swapjudge.stats.raters import RaterAgreement
 
 
 class Person(Record):
@@ -40,6 +40,6 @@ class People(Record):
     fair: bool
     """The labelled pairs are a fair sample of the judged ones, as far as swapjudge can tell."""
     persons: list[Person]
-    agreement: Agreement | None
-    agreement_by_judge: dict[str, Agreement]
+    agreement: RaterAgreement | None
+    agreement_by_judge: dict[str, RaterAgreement]
     """With several judges, where the figures above are those of their majority."""

@@ -7,7 +7,7 @@ from swapjudge.report.sentences import MORE_PROMPTS, NEXT, READ_SOME, by_labels,
 from swapjudge.report.summary import Summary
 from swapjudge.report.text import count, percent, point, rate_in_full
 from swapjudge.stats.estimates import ALPHA, MIN_PROMPTS
-from swapjudge.stats.raters import Agreement
+from swapjudge.stats.raters import RaterAgreement
 
 _MOST_SKIPPED = 0.1  # of the pairs seen; skipping more close calls makes the interval miss
 _MAY_BE_OFF = "so accuracy and the corrected win rate may be off"
@@ -46,7 +46,7 @@ def _advice(usual: str, people: People) -> str:
     return usual
 
 
-def _falls_short(found: Agreement | None) -> bool:
+def _falls_short(found: RaterAgreement | None) -> bool:
     return found is not None and found.p < ALPHA and found.difference.value < 0
 
 
@@ -63,7 +63,7 @@ def _accuracy(summary: Summary, split: int) -> str | None:
     ) * bool(split)
 
 
-def _agreement(summary: Summary, found: Agreement | None) -> str | None:
+def _agreement(summary: Summary, found: RaterAgreement | None) -> str | None:
     if found is None:
         return None
     verdict = "is more than chance" if found.p < ALPHA else "may be chance"

@@ -21,7 +21,7 @@ class Voter(BaseModel):
 
 
 class Voters(BaseModel):
-    """In run.json: those of the last command. Any others keep their replies, but do not count."""
+    """In run.json: the last command's judges. Any others keep their replies, but do not count."""
 
     voters: list[Voter] = []
 
