@@ -36,10 +36,12 @@ def _command(load: Callable[[], Command]) -> Callable[[], Command]:
 def _job(job: Any, files: Mapping[str, str], groups: Groups, usage: str = _JUDGING) -> Command:
     from swapjudge.report.settings import ReportSettings
     from swapjudge.runner.run import dry_run_job, run_job
+    from swapjudge.setup.judge_settings import JudgeSettings
     from swapjudge.setup.settings import SendSettings
 
+    first = {} if "judge" in job.settings_type.unused else {"judge": JudgeSettings}
     last = "report" if "check" in job.settings_type.unused else _GATES
-    groups = {**groups, "money, pace and faults": SendSettings, last: ReportSettings}
+    groups = {**first, **groups, "money, pace and faults": SendSettings, last: ReportSettings}
     run, dry_run = partial(run_job, job), partial(dry_run_job, job)
     return Command(usage, files, job.settings_type, groups, run, dry_run)
 
@@ -50,11 +52,9 @@ def _run() -> Command:
     from swapjudge.jobs.common.pair_input import InputSettings
     from swapjudge.jobs.compare.job import CompareJob
     from swapjudge.jobs.compare.settings import PanelSettings, SampleSettings
-    from swapjudge.setup.judge_settings import JudgeSettings
 
     files = {"FILE...": "Pairs, or one answer file for each model; - is standard input."}
     groups = {
-        "judge": JudgeSettings,
         "several judges or criteria": PanelSettings,
         "input": InputSettings,
         "what to judge": SampleSettings,
@@ -68,13 +68,11 @@ def _screen() -> Command:
     from swapjudge.jobs.common.pair_input import InputSettings
     from swapjudge.jobs.screen import settings
     from swapjudge.jobs.screen.job import ScreenJob
-    from swapjudge.setup.judge_settings import JudgeSettings
 
     usage = "FILE... --baseline NAME --judge SPEC --out RUN [options]"
     files = {"FILE...": "One answer file for each model, or pairs that each hold the baseline."}
     groups = {
         "stages": settings.StageSettings,
-        "judge": JudgeSettings,
         "a cheaper screen": settings.ScreenerSettings,
         "input": InputSettings,
     }
@@ -84,12 +82,11 @@ def _screen() -> Command:
 @_command
 def _best_of() -> Command:
     """Make a training pair from the best and the worst of each prompt's answers."""
-    from swapjudge.jobs.best_of.job import BestOfInput, BestOfJob
-    from swapjudge.setup.judge_settings import JudgeSettings
+    from swapjudge.jobs.best_of.job import BestOfJob
+    from swapjudge.jobs.best_of.read import SampleInput
 
     files = {"FILE...": "Rows of a prompt and a list `answers`, or a row for each sample."}
-    groups = {"judge": JudgeSettings, "input": BestOfInput}
-    return _job(BestOfJob, files, groups)
+    return _job(BestOfJob, files, {"input": SampleInput})
 
 
 @_command
@@ -97,12 +94,10 @@ def _rank() -> Command:
     """Rate many models without a baseline, within a budget."""
     from swapjudge.jobs.common.pair_input import InputSettings
     from swapjudge.jobs.rank.job import RankJob
-    from swapjudge.jobs.rank.settings import RankLimit
-    from swapjudge.setup.judge_settings import JudgeSettings
 
     usage = "FILE... --judge SPEC --out RUN (--budget USD | --max-calls N) [options]"
     files = {"FILE...": "One answer file for each model, or a folder of them."}
-    groups = {"limit": RankLimit, "judge": JudgeSettings, "input": InputSettings}
+    groups = {"limit": ("max_calls",), "input": InputSettings}
     return _job(RankJob, files, groups, usage)
 
 
@@ -186,20 +181,16 @@ def _diff() -> Command:
 def _probe() -> Command:
     """Check a judge for known biases, with minimal pairs."""
     from swapjudge.jobs.probe.job import ProbeInput, ProbeJob
-    from swapjudge.setup.judge_settings import JudgeSettings
 
     usage = "[FILE...] --judge SPEC --out RUN [options]"
     files = {"[FILE...]": "Kinds of your own, to add."}
-    groups = {"judge": JudgeSettings, "pairs": ProbeInput}
-    return _job(ProbeJob, files, groups, usage)
+    return _job(ProbeJob, files, {"pairs": ProbeInput}, usage)
 
 
 @_command
 def _choices() -> Command:
     """The swap test for a choice among several options."""
     from swapjudge.jobs.choices.job import ChoicesInput, ChoicesJob
-    from swapjudge.setup.judge_settings import JudgeSettings
 
     files = {"FILE...": "Prompts with their options."}
-    groups = {"judge": JudgeSettings, "input": ChoicesInput}
-    return _job(ChoicesJob, files, groups)
+    return _job(ChoicesJob, files, {"input": ChoicesInput})

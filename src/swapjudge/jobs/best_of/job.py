@@ -8,7 +8,7 @@ from typing import Self
 
 from swapjudge.calls import Question
 from swapjudge.engine.contract import Stop, request_size
-from swapjudge.fields import Positive, limit_setting, setting
+from swapjudge.fields import setting
 from swapjudge.flows import Ask, Flow
 from swapjudge.jobs.best_of.bracket import Bracket, most_calls
 from swapjudge.jobs.best_of.commitments import Commitments
@@ -32,11 +32,7 @@ from swapjudge.store.stored import StoredRun
 _SIZED_PROMPTS = 50  # enough to know the size of a usual request
 
 
-class BestOfInput(SampleInput):
-    limit: Positive | None = limit_setting("prompts")
-
-
-class BestOfSettings(BestOfInput, AuditSettings):
+class BestOfSettings(SampleInput, AuditSettings):
     min_consistency: float = setting(
         0.85,
         "Gate: both orders agree on at least this share of the finals, best against worst.",

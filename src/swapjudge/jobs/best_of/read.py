@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from swapjudge.cancelling import check_cancelled
 from swapjudge.errors import InputError
-from swapjudge.fields import Assignments, Settings, column_setting, setting
+from swapjudge.fields import Assignments, Positive, Settings, column_setting, limit_setting, setting
 from swapjudge.inputs.columns import field_names, with_other_columns
 from swapjudge.inputs.generated import is_cut_off, shortfall_of, whole_conversation, without_sample
 from swapjudge.inputs.limits import DESCRIBED_FILES
@@ -44,6 +44,7 @@ class SampleInput(Settings):
     strip_thinking: bool = setting(
         False, "Judge the answers without their thinking, such as <think> blocks. Exports keep it."
     )
+    limit: Positive | None = limit_setting("prompts")
 
 
 class AnswerFaults(BaseModel):

@@ -4,7 +4,7 @@ from typing import Literal, TypeAlias
 
 from pydantic import BaseModel
 
-from swapjudge.fields import Assignments, Positive, Settings, column_setting, setting
+from swapjudge.fields import Assignments, Positive, column_setting, setting
 from swapjudge.jobs.common.audit import AuditSettings
 from swapjudge.jobs.common.pair_input import InputSettings
 
@@ -12,18 +12,15 @@ Ending: TypeAlias = Literal["max_calls", "budget", "prompts"]
 """What ran out. `prompts`: there is nothing left to judge."""
 
 
-class RankLimit(Settings):
+class RankSettings(AuditSettings, InputSettings):
+    unused = AuditSettings.unused | {"baseline", "label_map", "skip_unmatched"}
+    column: Assignments = column_setting("answer=output")
     max_calls: Positive | None = setting(
         None,
         "End after this many calls in the run folder's whole life. Give this, --budget or both; "
         "100 calls for each model is a good start.",
         "N",
     )
-
-
-class RankSettings(RankLimit, AuditSettings, InputSettings):
-    unused = AuditSettings.unused | {"baseline", "label_map", "skip_unmatched"}
-    column: Assignments = column_setting("answer=output")
 
 
 class RankState(BaseModel):
