@@ -5,10 +5,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from swapjudge.calls import Reply
+from swapjudge.judges.dialect import MALFORMED
 from swapjudge.pairs import DIGEST_SIZE
 from swapjudge.store.digest_map import DigestMap
 from swapjudge.store.folder import RunFolder
 from swapjudge.store.journal_reader import read_journal, record_in
+from swapjudge.store.ledger import Ledger
 from swapjudge.store.records import JournalLine, reply_in
 
 _REPLY_STARTS = b'{"type":"reply","key":"'
@@ -54,8 +56,15 @@ class ReplyIndex:
                     yield record, reply_in(record)
             place = self._earlier.get(place)
 
-    def latest_first(self, key: bytes) -> Iterator[Reply]:
-        return (reply for _, reply in self.lines_latest_first(key))
+    def deciding_text(self, key: bytes, ledger: Ledger, options: int) -> str | None:
+        """A call that was sent again has several replies, and one of them gave its verdict."""
+        replies, verdict = list(self.lines_latest_first(key)), ledger.states.get(key)
+        for record, reply in replies:
+            with suppress(*MALFORMED):  # such as a damaged line that names no judge of this run
+                read = ledger.judges[record.get("judge", 0)].prompt.read
+                if len(replies) == 1 or read(reply, options) == verdict:
+                    return reply.text
+        return None
 
     def _add(self, name: bytes, place: _Place) -> None:
         try:

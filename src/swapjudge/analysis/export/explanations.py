@@ -15,14 +15,9 @@ class Explanations:
         """The journal holds only a word for each verdict that the source recorded."""
 
     def of(self, key: str | None, options: int = 2) -> str | None:
-        """`key` is as in results.jsonl. Of several replies to a call, the one with its verdict."""
+        """`key` is as in results.jsonl."""
         name = bytes.fromhex(key or "")
         verdict = self._ledger.states.get(name) if name else None
         if self.are_missing or not isinstance(verdict, Verdict):
             return None
-        replies, judges = list(self._index.lines_latest_first(name)), self._ledger.judges
-        for record, reply in replies:
-            read = judges[record.get("judge", 0)].prompt.read
-            if len(replies) == 1 or read(reply, options) == verdict:
-                return reply.text
-        return None
+        return self._index.deciding_text(name, self._ledger, options)

@@ -62,7 +62,6 @@ def _row(items: BestOfItems, row: int, calls: CallCards) -> PageRow:
         calls.of_two(
             f"Round {call.round}" if n < first_of_final else "Final",
             call.key,
-            items.totals.prompt,
             [names[place] for place in call.shown],
         )
         for n, call in enumerate(played)

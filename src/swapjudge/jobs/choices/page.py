@@ -87,7 +87,6 @@ def _row(items: ChoiceItems, row: StoredChoice, calls: CallCards) -> PageRow:
         calls.card(
             f"Shown in the order {', '.join(str(option + 1) for option in order)}",
             key,
-            prompt,
             [f"position {place}: {names[option]}" for place, option in enumerate(order, 1)],
         )
         for order, key in zip(items.orders(row), items.keys(row), strict=True)

@@ -6,7 +6,6 @@ from contextlib import suppress
 from swapjudge.calls import Failure
 from swapjudge.errors import SettingsError
 from swapjudge.pairs import Text
-from swapjudge.prompts.prompt import Prompt
 from swapjudge.report.html.rows import Card, Section
 from swapjudge.report.text import name, percent, plain
 from swapjudge.store.replies import ReplyIndex
@@ -37,26 +36,24 @@ class CallCards:
     """Gives each of these calls its verdict in words, and its raw reply."""
 
     def __init__(self, stored: StoredRun, keys: Iterable[bytes]) -> None:
-        self._states = stored.ledger.states
+        self._ledger = stored.ledger
         self._index = ReplyIndex(stored.folder, keys)
 
-    def card(self, title: str, key: bytes, prompt: Prompt, picks: Sequence[str]) -> Card:
+    def card(self, title: str, key: bytes, picks: Sequence[str]) -> Card:
         """`picks` words the choice of each position."""
-        state = self._states.get(key)
+        state = self._ledger.states.get(key)
         if state is None:
             return Card(title, False, "No reply yet")
         if isinstance(state, Failure):
             return Card(title, False, "The call failed", plain(state.message))
-        replies = list(self._index.latest_first(key))
-        if len(replies) > 1:  # a call that was sent again has several, and one gave the verdict
-            replies = [reply for reply in replies if prompt.read(reply, len(picks)) == state]
+        text = self._index.deciding_text(key, self._ledger, len(picks))
         verdict = "Called a tie" if state.tie else "No verdict"
         if state.option is not None:
             verdict = f"Picked {picks[state.option]}" + ", as much better" * state.strong
         chance = "" if state.probability is None else f"{percent(state.probability)} for the first"
-        return Card(title, replies[0].text if replies else None, verdict, state.problem or chance)
+        return Card(title, text, verdict, state.problem or chance)
 
-    def of_two(self, title: str, key: bytes, prompt: Prompt, shown: Sequence[str]) -> Card:
+    def of_two(self, title: str, key: bytes, shown: Sequence[str]) -> Card:
         """`shown` names the two answers, in the order that the judge saw them."""
         picks = f"the first: {shown[0]}", f"the second: {shown[1]}"
-        return self.card(f"{title}: {shown[0]} shown first", key, prompt, picks)
+        return self.card(f"{title}: {shown[0]} shown first", key, picks)

@@ -36,7 +36,7 @@ def pass_cards(items: PairItems, row: int, calls: CallCards, *, is_turned: bool)
     for order, shown in enumerate((sides, sides[::-1]) if keys else ()):
         title = f"Pass {order + 1}"
         if key := keys.get(order ^ is_turned):
-            cards.append(calls.of_two(title, key, items.totals.prompt, shown))
+            cards.append(calls.of_two(title, key, shown))
         else:
             cards.append(Card(f"{title}: {shown[0]} shown first", False, "", "Not asked."))
     return cards
