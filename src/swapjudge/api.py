@@ -30,7 +30,7 @@ from swapjudge.jobs.compare.job import CompareJob
 from swapjudge.jobs.generate.dry_run import GenerateDryRun as GenerateDryRun
 from swapjudge.jobs.generate.job import GenerateJob
 from swapjudge.jobs.generate.summary import GenerateSummary as GenerateSummary
-from swapjudge.jobs.imported.job import ImportJob, ImportSettings, import_judgments
+from swapjudge.jobs.imported.job import ImportSettings, import_judgments
 from swapjudge.jobs.probe.job import ProbeJob
 from swapjudge.jobs.probe.summary import ProbeSummary as ProbeSummary
 from swapjudge.jobs.rank.dry_run import RankDryRun as RankDryRun
@@ -39,7 +39,7 @@ from swapjudge.jobs.rank.report.summary import RankSummary as RankSummary
 from swapjudge.jobs.screen.dry_run import ScreenDryRun as ScreenDryRun
 from swapjudge.jobs.screen.job import ScreenJob
 from swapjudge.jobs.screen.report.summary import ScreenSummary as ScreenSummary
-from swapjudge.jobs.table import JOBS
+from swapjudge.jobs.table import RUNNABLE
 from swapjudge.keywords import PathLike
 from swapjudge.report.dry_run import DryRun as DryRun
 from swapjudge.report.pair_result import PairResult as PairResult
@@ -49,8 +49,6 @@ from swapjudge.runner.job import Job, S
 from swapjudge.runner.outputs import Result as Result
 from swapjudge.runner.run import dry_run_job, run_job
 from swapjudge.stats.estimates import Estimate as Estimate
-
-_SENDING = {kind: entry.job for kind, entry in JOBS.items() if entry.job is not ImportJob}
 
 
 def run(
@@ -175,9 +173,9 @@ def dry_run(
 ) -> GenerateDryRun: ...
 def dry_run(*sources: Source, command: str = "run", **settings: Any) -> DryRun | ScreenDryRun:
     """What a command would send, cost and take. Makes no call and writes nothing."""
-    if command not in _SENDING:
-        raise SettingsError(f"command is {command!r}, and must be one of {', '.join(_SENDING)}.")
-    job = _SENDING[command]
+    if command not in RUNNABLE:
+        raise SettingsError(f"command is {command!r}, and must be one of {', '.join(RUNNABLE)}.")
+    job = RUNNABLE[command]
     dry: DryRun | ScreenDryRun = dry_run_job(job, sources, validated(job.settings_type, settings))
     return dry
 

@@ -119,9 +119,9 @@ def _read_config(path: Path) -> dict[str, Any]:
     return {name.lower().replace("-", "_"): value for name, value in stored.items()}
 
 
-def _explained(model: type[BaseModel], name: str, problem: Mapping[str, Any]) -> str:
+def _explained(model: type[Settings], name: str, problem: Mapping[str, Any]) -> str:
     if problem["type"] == "extra_forbidden":
-        close = difflib.get_close_matches(name, model.model_fields, n=1)
+        close = difflib.get_close_matches(name, model.model_fields.keys() - model.unused, n=1)
         return f"There is no setting {name!r}." + (f" Did you mean {close[0]!r}?" if close else "")
     cause = problem["msg"].removeprefix("Value error, ")
     return f"{flag(name)} is {problem['input']!r}: {cause}." if name else cause

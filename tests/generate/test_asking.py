@@ -133,6 +133,24 @@ def test_a_dry_run_foresees_the_batches_that_a_tight_budget_takes(generate, prov
     assert dry.seconds[1] / 86_400 == pytest.approx(provider.stats.batches, abs=1)
 
 
+def test_a_dry_run_counts_an_answer_that_was_cut_off_once(generate, provider):
+    provider.script = lambda request: "word " * 100
+    generate(TWO_TURNS, max_tokens=40)
+    dry = generate(TWO_TURNS, how=swapjudge.dry_run, command="generate", max_tokens=4000)
+    at_the_cap = dry.calls * 4000 * 4 / 1e6
+    assert not dry.from_pilot and dry.usd[1] == pytest.approx(at_the_cap, rel=0.02)
+
+
+def test_a_dry_run_expects_answers_of_the_usual_length_from_a_function():
+    assert swapjudge.dry_run(TWO_TURNS, command="generate", model=repr).output_tokens == 6 * 500
+
+
+def test_a_misspelt_setting_is_not_taken_for_one_that_does_not_apply(generate):
+    with pytest.raises(SettingsError, match="no setting 'criterias'") as refused:
+        generate(PROMPTS, criterias="Be brief.")
+    assert "'criteria'" not in str(refused.value)
+
+
 def test_a_function_can_be_the_model(out, written):
     async def echo(messages):
         return None if "2" in messages[0]["content"] else f"{len(messages)} so far"

@@ -64,3 +64,10 @@ def test_win_rates_by_judge_list_the_best_models_first(out):
     summary = swapjudge.import_run(rows, out=out, quiet=True, baseline="base").summary
     table = to_markdown(summary).partition("Win rates by judge")[2]
     assert table.index("omega") < table.index("alpha")
+
+
+@pytest.mark.parametrize("flag", ["criterion", "criteria"])
+def test_a_stricter_rubric_is_advised_by_the_flag_in_use(ask, pairs, provider, flag):
+    provider.script = lambda request: "[[A]]"
+    summary = ask(pairs(12), judges="openai/one,openai/two", **{flag: BOTH[0]}).summary
+    assert f"a stricter rubric (--{flag})" in summary.sentences[-1]

@@ -68,6 +68,7 @@ JOBS = {
         ),
     )
 }
+RUNNABLE = {kind: entry.job for kind, entry in JOBS.items() if entry.job is not ImportJob}
 _REFUSALS: dict[Use, str] = {
     "diff": "diff compares runs and imports, and so does a trend.",
     "pilot": "--pilot takes a folder from `run` or `import`, and this is from `{kind}`.",

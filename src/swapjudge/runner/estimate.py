@@ -62,6 +62,8 @@ class _Calls:
         used, ceiling = totals.usage, totals.judge.max_tokens
         if not self.has_pilot:
             outputs = (1, 1, 1) if totals.judge.prompt.max_tokens == 1 else self.job.reply_tokens
+            if totals.judge.prompt.generates:
+                ceiling = ceiling or outputs[-1]  # a function has no cap
             guesses = zip(_BYTES_PER_TOKEN, outputs, strict=True)
             return [Usage(round(size / dense), min(out, ceiling)) for dense, out in guesses]
         tokens = size * used.input / totals.replies / fmean(self.pilot_sizes)
@@ -122,7 +124,7 @@ def estimate(session: Session, job: Job[Any], answers: JournalAnswers) -> DryRun
     )
     savings = outlook.savings.expected(calls, likely if is_priced else None) if outlook else []
     by_judge = {
-        job.lane_name(number): each.usd(each.likely) if each.totals.judge.price else None
+        job.lanes[number]: each.usd(each.likely) if each.totals.judge.price else None
         for number, each in zip(session.setups, judges, strict=True)
         if job.lanes
     }

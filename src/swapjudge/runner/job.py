@@ -1,7 +1,7 @@
 """What the runner needs to know of a command that judges."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from itertools import islice
 from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
@@ -51,7 +51,7 @@ class Job(ABC, Generic[S]):
     kind: ClassVar[str]
     """Its name in run.json."""
     format: ClassVar = 2
-    """Of its folders. Release 0.1 would take a kind that it lacks for a run of pairs."""
+    """The oldest folder format that can hold it. That is 1 only for the jobs of release 0.1."""
     settings_type: ClassVar[type[JobSettings]] = JobSettings
     may_add_judges: ClassVar[bool] = False
     """Whether a command may name some of the folder's judges, in any order, and new ones."""
@@ -65,12 +65,12 @@ class Job(ABC, Generic[S]):
 
     unit = "pair"
     """What one flow judges."""
-    lanes: Sequence[int] = ()
-    """Judges that are asked side by side, each at its own pace. The flows go to them in turn."""
+    lanes: Mapping[int, str] = {}
+    """The names of judges that are asked side by side, by number. The flows go to them in turn."""
     limit: int | None = None
     """Send only this many of the flows."""
     flows_per_row = 1
-    """--limit counts rows."""
+    """Such as one for each judge or sample. The user's --limit counts rows, not flows."""
     max_calls: int | None = None
     may_stop_early = False
     """Whether `observe` must also see the results of earlier commands."""
@@ -112,9 +112,6 @@ class Job(ABC, Generic[S]):
     def may_start_flow(self) -> bool:
         """Whether another flow may start beside those under way. If none is, one starts anyway."""
         return True
-
-    def lane_name(self, judge: int) -> str:
-        return self.stored.manifest.judges[judge].name
 
     def preview(self) -> list[Question]:
         """What a dry run shows."""

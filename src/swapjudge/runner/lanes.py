@@ -71,14 +71,14 @@ class Lanes:
         except _HeldBackError:
             self._stopped.add(judge)
             event = "stops here, since the budget must let the other judges catch up."
-            self._progress.log(f"{self._job.lane_name(judge)} {event}", notable=True)
+            self._progress.log(f"{self._job.lanes[judge]} {event}", notable=True)
             return
         if not (stop := recorder.transport.stopped):
             del self._rows[judge]
             return
         self._stopped.add(judge)
         if stop.status == "failed":
-            reason = f"{self._job.lane_name(judge)}: {stop.reason}"
+            reason = f"{self._job.lanes[judge]}: {stop.reason}"
             self._failures.append(stop._replace(reason=reason))
             if self._rows.keys() - self._stopped:
                 self._progress.log(f"{reason.rstrip('.')}. The other judges go on.", notable=True)

@@ -16,6 +16,7 @@ from swapjudge.store.journal import end_last_line
 
 T = TypeVar("T")
 _encoded = partial(orjson.dumps, default=bytes.hex, option=orjson.OPT_APPEND_NEWLINE)
+"""A line of JSON, with any hashes in hex."""
 
 
 def add_input_columns(line: dict[str, Any], columns: dict[str, Any]) -> None:

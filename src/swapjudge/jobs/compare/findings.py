@@ -54,41 +54,44 @@ class RunFindings:
             self._markup = with_markup(furthest, self._items).markup
 
     def summarizer(self) -> Callable[[], Summary]:
-        panels, members, settings, info = self._panels, self._members, self._settings, self._whole
-        if len(members) > 1:
-            info = replace(self._info(members), cost=info.cost)
+        panels, members, settings = self._panels, self._members, self._settings
+        if len(members) == 1:
+            only = self._on_criterion(panels[0], self._whole)
+            return lambda: _as_whole_run(only())
+        info = replace(self._info(members), cost=self._whole.cost)
         if len(panels) == 1:
-            return self._of_panel(panels[0], info)
-        parts = [self._of_panel(panel, self._info(panel.members)) for panel in panels]
+            return self._on_criterion(panels[0], info)
+        parts = [self._on_criterion(panel, self._info(panel.members)) for panel in panels]
         info = replace(info, criteria=None)
         evidence, voters = [p.evidence for p in panels], [member.evidence for member in members]
         return lambda: of_criteria([part() for part in parts], evidence, voters, info, settings)
 
-    def _of_panel(self, panel: Panel, info: RunInfo) -> Callable[[], Summary]:
-        settings, drawn, criterion = self._settings, self._drawn, panel.criterion
-        joint, groups = self._measured(panel.evidence), groups_part(panel, settings)
-        saved, stopping, is_whole = self._saved, self._stopping, len(self._panels) == 1
-        people = people_part(panel) if is_whole else lambda summary: summary
+    def _on_criterion(self, panel: Panel, info: RunInfo) -> Callable[[], Summary]:
+        of_panel = self._of_majority if len(panel.members) > 1 else self._of_one_judge
+        figures, groups = of_panel(panel, info), groups_part(panel, self._settings)
+        people = people_part(panel) if len(self._panels) == 1 else lambda summary: summary
+        return lambda: groups(people(figures()))
+
+    def _of_one_judge(self, panel: Panel, info: RunInfo) -> Callable[[], Summary]:
+        given = self._measured(panel.evidence), info, self._settings, self._saved
+        figures = partial(summarize, *given, stopping=self._stopping, sampled_from=self._drawn)
+        named = {"criterion": panel.criterion}
+        return lambda: figures().model_copy(update=named)
+
+    def _of_majority(self, panel: Panel, info: RunInfo) -> Callable[[], Summary]:
+        settings, drawn, joint = self._settings, self._drawn, self._measured(panel.evidence)
         evidence = [self._measured(member.evidence) for member in panel.members]
-        infos = [self._info([one]) for one in panel.members] if len(evidence) > 1 else []
+        infos = [self._info([member]) for member in panel.members]
         usd = [_usd_per_pair(member.items) for member in panel.members]
+        known = {"criterion": panel.criterion, "sampled_from": drawn}
 
         def summary() -> Summary:
             of_judge = partial(summarize, settings=settings, sampled_from=drawn)
-            if len(evidence) == 1:
-                found = groups(people(of_judge(joint, info, calibration=saved, stopping=stopping)))
-                named = [found.model_copy(update={"criterion": criterion})] if criterion else []
-                return found.model_copy(update={"by_criterion": named}) if is_whole else named[0]
             alone = list(map(of_judge, map(_own_rows, evidence), infos))
-            figures = majority_figures(joint, evidence, info, settings).model_copy(
-                update={
-                    "criterion": criterion,
-                    "by_judge": alone,
-                    "judge_comparison": compare_judges(alone, evidence, usd),
-                    "sampled_from": drawn,
-                }
-            )
-            return groups(people(with_words(figures, info, settings)))
+            comparison = compare_judges(alone, evidence, usd)
+            more = known | {"by_judge": alone, "judge_comparison": comparison}
+            figures = majority_figures(joint, evidence, info, settings).model_copy(update=more)
+            return with_words(figures, info, settings)
 
         return summary
 
@@ -121,6 +124,12 @@ class RunFindings:
             served_models={},
             warnings=[*whole.warnings, *[served_changed(served, whole.judge)] * (len(served) > 1)],
         )
+
+
+def _as_whole_run(summary: Summary) -> Summary:
+    """One judge's figures on a named criterion stand both at the top and under that name."""
+    named = [summary] if summary.criterion else []
+    return summary.model_copy(update={"criterion": None, "by_criterion": named})
 
 
 def _own_rows(evidence: Evidence) -> Evidence:

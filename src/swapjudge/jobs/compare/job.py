@@ -74,8 +74,8 @@ class CompareJob(PairJob[Summary]):
             items.pack_keys()
         self._asked = [(voter, self.pairs_by_judge[voter.judge]) for voter in voters]
         if len(voters) > 1:
-            self.unit, self.lanes = "judgment", list(self.pairs_by_judge)
-            self.flows_per_row = len(voters)
+            self.unit, self.flows_per_row = "judgment", len(voters)
+            self.lanes = {voter.judge: title_of(voter) for voter in voters}
 
     @classmethod
     def judges(cls, settings: RunSettings) -> list[Setup]:
@@ -166,9 +166,6 @@ class CompareJob(PairJob[Summary]):
             return None
         ended = np.column_stack([~items.lacking(is_due) for items in self.pairs_by_judge.values()])
         return bytearray(ended[self.sequence].tobytes())
-
-    def lane_name(self, judge: int) -> str:
-        return next(title_of(voter) for voter, _ in self._asked if voter.judge == judge)
 
     def line(self, row: int) -> ResultLine:
         return joint_line(self._asked, row) if self.lanes else result_of(self.pairs, row)

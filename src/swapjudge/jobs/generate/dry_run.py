@@ -1,6 +1,6 @@
 """`swapjudge generate --dry-run`: the calls of every turn, priced at the length of an answer."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any, ClassVar
 
 from swapjudge.calls import Usage
@@ -13,7 +13,8 @@ from swapjudge.runner.answers import JournalAnswers
 from swapjudge.runner.estimate import BATCH_SECONDS
 from swapjudge.store.ledger import is_verdict
 
-USUAL_TOKENS = 500  # of an answer, until the run has one
+ANSWER_TOKENS = (100, 500, 4000)  # a short answer, a usual one, and reasoning
+ANSWER_SECONDS = (2.0, 60.0)
 
 
 class GenerateDryRun(DryRun):
@@ -35,7 +36,7 @@ class GuessedConversations(Conversations):
         super().__init__(real.stored, real.prompts, real.samples)
         self._answers, self._totals = answers, real.stored.ledger.judges[0]
         seen = self._totals.recent_outputs
-        usual = sum(seen) // len(seen) if seen else USUAL_TOKENS
+        usual = sum(seen) // len(seen) if seen else ANSWER_TOKENS[1]
         self._made_up = b"." * BYTES_PER_TOKEN * min(usual, self._totals.judge.max_tokens or usual)
         self._unknown_answers: dict[bytes, int] = {}
         """For each call that is due: how many made-up replies it is sent."""
@@ -55,7 +56,7 @@ class GuessedConversations(Conversations):
                 break
         yield Round(asks)
 
-    def completed(self, dry: DryRun, reply_seconds: Sequence[float]) -> GenerateDryRun:
+    def completed(self, dry: DryRun) -> GenerateDryRun:
         """`dry` is the runner's estimate, which knows of no turns and no answers that were cut."""
         model, fields, longer = self._totals.judge, dict[str, Any](dry), self._more_output(dry)
         fields["output_tokens"] += longer[1]
@@ -73,7 +74,7 @@ class GuessedConversations(Conversations):
                 fields["seconds"] = (0.0, dry.seconds[1] + later_turns * BATCH_SECONDS)
                 fields["paced_by"] += ", and a batch for each turn"
             else:
-                in_turn = (seconds * (later_turns + 1) for seconds in reply_seconds)
+                in_turn = (seconds * (later_turns + 1) for seconds in ANSWER_SECONDS)
                 fields["seconds"] = tuple(map(max, dry.seconds, in_turn))
         return GenerateDryRun(**fields)
 
@@ -82,6 +83,8 @@ class GuessedConversations(Conversations):
         cap = self._totals.judge.max_tokens
         cuts = (self._totals.cuts.get(key) for key in self._unknown_answers)
         lengths = [cut.output or cut.cap for cut in cuts if cut]
-        counted = dry.output_tokens * min(len(lengths) / max(dry.calls, 1), 1)
+        counted = [min(tokens, cap) for tokens in ANSWER_TOKENS]
+        if dry.from_pilot:
+            counted = [dry.output_tokens // max(dry.calls, 1)] * len(counted)
         again = (sum(lengths), sum(min(2 * n, cap) for n in lengths), cap * len(lengths))
-        return [max(round(tokens - counted), 0) for tokens in again]
+        return [max(n - len(lengths) * each, 0) for n, each in zip(again, counted, strict=True)]

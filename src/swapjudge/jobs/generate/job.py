@@ -14,9 +14,9 @@ from swapjudge.inputs.generated import ANSWERS_FILE, KIND, sample_id
 from swapjudge.inputs.problems import RowError, printable, quoted
 from swapjudge.inputs.values import as_name
 from swapjudge.jobs.common.row_job import RowJob
+from swapjudge.jobs.generate import dry_run
 from swapjudge.jobs.generate.answer_file import answer_line, result_line
 from swapjudge.jobs.generate.conversations import Conversations
-from swapjudge.jobs.generate.dry_run import USUAL_TOKENS, GenerateDryRun, GuessedConversations
 from swapjudge.jobs.generate.model import set_up_model
 from swapjudge.jobs.generate.page import browser_of_answers
 from swapjudge.jobs.generate.read import read_prompts
@@ -46,8 +46,7 @@ class GenerateJob(RowJob[GenerateSummary]):
     settings_type = GenerateSettings
     unit = "answer"
     file = PROMPTS_FILE
-    reply_tokens = (100, USUAL_TOKENS, 4000)  # a short answer, a usual one, and reasoning
-    reply_seconds = (2.0, 60.0)
+    reply_tokens, reply_seconds = dry_run.ANSWER_TOKENS, dry_run.ANSWER_SECONDS
 
     def __init__(self, stored: StoredRun, prompts: Sequence[StoredPrompt]) -> None:
         super().__init__(stored, prompts)
@@ -80,9 +79,10 @@ class GenerateJob(RowJob[GenerateSummary]):
     def questions(self, ask: Ask) -> list[Question]:
         return [self._conversations.question(ask.row, ask.orders[0])]
 
-    def forecast(self, session: Session, answers: JournalAnswers) -> GenerateDryRun:
-        self._conversations = guessed = GuessedConversations(self._conversations, answers)
-        return guessed.completed(estimate(session, self, answers), self.reply_seconds)
+    def forecast(self, session: Session, answers: JournalAnswers) -> dry_run.GenerateDryRun:
+        """`answers` asks this job for its keys, and so follows the guessed replies too."""
+        self._conversations = guessed = dry_run.GuessedConversations(self._conversations, answers)
+        return guessed.completed(estimate(session, self, answers))
 
     def ending(self, stop: Stop | None, ended: bytearray) -> Stop | None:
         """A run is not complete until its answers are written."""
