@@ -45,15 +45,7 @@ class AnthropicBatches(BatchApi):
             items[item["custom_id"]] = item["params"]
         if not self._has_room(len(items)):
             raise Refused(dialect.error(429, "Too many batch requests in the processing queue"))
-        batch = Batch(
-            id=self._batches.new_id("msgbatch"),
-            dialect=dialect,
-            headers=http.headers,
-            waiting=list(items.items()),
-            load=len(items),
-        )
-        self._batches.add(batch)
-        return _show(batch, http)
+        return _show(self._add("msgbatch", http.headers, list(items.items()), len(items)), http)
 
     def _poll(self, http: web.Request, raw: bytes) -> Json:
         return _show(self._find(http.match_info["id"]), http)

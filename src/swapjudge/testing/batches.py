@@ -18,7 +18,7 @@ Ending: TypeAlias = Literal["completed", "failed", "expired", "cancelled"]
 DAY = 86_400
 
 
-@dataclass(slots=True, kw_only=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Batch:
     """One batch's requests: those that wait, and those that have a response."""
 
@@ -61,15 +61,6 @@ class Batches:
     def __init__(self, service: Service) -> None:
         self.service = service
         self.by_id: dict[str, Batch] = {}
-
-    def new_id(self, prefix: str) -> str:
-        return f"{prefix}_{len(self.by_id) + 1:06}"
-
-    def add(self, batch: Batch) -> None:
-        random.Random(batch.size).shuffle(batch.waiting)
-        self.by_id[batch.id] = batch
-        self.service.bill.stats.batches += 1
-        self.service.bill.stats.batch_requests += batch.size
 
     def tick(self) -> None:
         """End the batches whose time has come."""
@@ -118,6 +109,17 @@ class BatchApi(ABC):
 
     @abstractmethod
     def routes(self) -> list[Route]: ...
+
+    def _add(
+        self, prefix: str, headers: Mapping[str, str], requests: list[tuple[str, Any]], load: int
+    ) -> Batch:
+        by_id, stats = self._batches.by_id, self._batches.service.bill.stats
+        name = f"{prefix}_{len(by_id) + 1:06}"
+        random.Random(len(requests)).shuffle(requests)
+        by_id[name] = batch = Batch(name, self.dialect, headers, requests, load)
+        stats.batches += 1
+        stats.batch_requests += batch.size
+        return batch
 
     def _find(self, batch_id: str) -> Batch:
         batch = self._batches.by_id.get(batch_id)

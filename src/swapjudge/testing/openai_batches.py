@@ -93,15 +93,9 @@ class OpenAIBatches(BatchApi):
         load = 0 if problem else sum(self._prompt_tokens(line["body"], http) for line in lines)
         if not problem and not self._has_room(load):
             problem = _problem("token_limit_exceeded", "Enqueued token limit reached.")
-        batch = Batch(
-            id=self._batches.new_id("batch"),
-            dialect=self.dialect,
-            headers=http.headers,
-            waiting=[] if problem else [(line["custom_id"], line["body"]) for line in lines],
-            load=load,
-            details={"input_file_id": body["input_file_id"], "metadata": body.get("metadata")},
-        )
-        self._batches.add(batch)
+        requests = [] if problem else [(line["custom_id"], line["body"]) for line in lines]
+        batch = self._add("batch", http.headers, requests, load)
+        batch.details = {"input_file_id": body["input_file_id"], "metadata": body.get("metadata")}
         # The file is validated after the batch is created, so a failure shows only in a poll.
         shown = self._show(batch) | {"status": "validating", "in_progress_at": None}
         if problem:

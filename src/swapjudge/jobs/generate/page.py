@@ -1,7 +1,6 @@
 """The answers of a generate run on its page, each with its reasoning or why it is missing."""
 
-from collections.abc import Iterator, Sequence
-from functools import partial
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -30,14 +29,10 @@ def browser_of_answers(conversations: Conversations, statuses: Sequence[Status])
         [p.stratum for p in conversations.prompts for _ in range(conversations.samples)],
         noun="answer",
         title="The answers, those cut off or missing first",
-        describe=partial(_rows, conversations),
+        describe=lambda numbers: (_row(conversations, number) for number in numbers),
         place=np.array([status == "answered" for status in statuses], dtype=np.int8),
         elsewhere=_ELSEWHERE,
     )
-
-
-def _rows(conversations: Conversations, numbers: Sequence[int]) -> Iterator[PageRow]:
-    return (_row(conversations, number) for number in numbers)
 
 
 def _row(conversations: Conversations, number: int) -> PageRow:
