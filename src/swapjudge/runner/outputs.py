@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Generic
 
 from swapjudge.engine.contract import Stop
 from swapjudge.errors import SettingsError
-from swapjudge.report.html.page import to_html
+from swapjudge.report.html.page import page_pieces
 from swapjudge.report.notebook import InNotebook
 from swapjudge.report.pair_result import PairResult
 from swapjudge.report.settings import ReportSettings
@@ -94,8 +94,8 @@ class Outputs(Generic[S]):
         summary, folder = self._findings.summarize(), self._folder
         stop = None if summary.status == "decided" else self._stop
         try:
-            self._replace(folder.summary, summary.model_dump_json(indent=2) + "\n")
-            self._replace(folder.report, to_html(summary, self._findings.browser))
+            self._replace(folder.summary, [summary.model_dump_json(indent=2).encode(), b"\n"])
+            self._replace(folder.report, page_pieces(summary, self._findings.browser))
         except _OutdatedError:
             pass
         except OSError as error:
@@ -107,9 +107,9 @@ class Outputs(Generic[S]):
         status = _exit_status(summary, stop, has_result=self._findings.has_result)
         return Result(folder.path, summary, status, self._kind)
 
-    def _replace(self, path: Path, text: str) -> None:
+    def _replace(self, path: Path, pieces: list[bytes]) -> None:
         with replacing(path, before_move=self._refuse_if_outdated) as file:
-            file.write(text.encode())
+            file.writelines(pieces)
 
     def _refuse_if_outdated(self) -> None:
         if self._is_offline:

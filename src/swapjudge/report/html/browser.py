@@ -76,8 +76,8 @@ class Browser:
     total: int
     cut: int
     """Texts that are not whole."""
-    data: bytes = field(repr=False)
-    """JSON, for the script."""
+    data: Sequence[bytes] = field(repr=False)
+    """The pieces of the script's JSON."""
 
     def link(self, where: Where | None) -> str | None:
         if where is None or not self.filters.issuperset(where):
@@ -125,7 +125,7 @@ def browser_of_rows(listing: Listing) -> Browser:
         len(shown),
         len(listed),
         pages.cut,
-        b"".join(pieces),
+        pieces,
     )
 
 
@@ -140,7 +140,6 @@ def browser_by_outcome(
 
 
 def _separated(items: Iterable[bytes]) -> list[bytes]:
-    """With commas, but not yet joined: each copy of them all is as large as the page."""
     return [piece for item in items for piece in (b",\n", item)][1:]
 
 

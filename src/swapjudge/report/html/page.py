@@ -27,16 +27,24 @@ _PAIRS_GO_HERE = "<!-- pairs -->"
 
 
 def to_html(findings: object, browser: Browser | None = None) -> str:
+    return b"".join(page_pieces(findings, browser)).decode()
+
+
+def page_pieces(findings: object, browser: Browser | None) -> list[bytes]:
+    """The page, not joined: its pairs take megabytes, and so would each copy of them."""
     limit = row_limit(findings, ROWS)
     document = document_of(findings, limit)
     parts = {"document": document, "sentences": document.sentences}
     parts |= pictures_of(findings, document, limit)
     template = _templates().get_template("page.html")
     if not browser or not browser.shown:
-        return template.render(parts, link=lambda where: None)
-    # Joined once, outside the template: the pairs are nearly all of a large page.
+        return [_utf8(template.render(parts, link=lambda where: None))]
     before, after = template.render(parts, browser=browser, link=browser.link).split(_PAIRS_GO_HERE)
-    return "".join([before, browser.data.decode(), after])
+    return [_utf8(before), *browser.data, _utf8(after)]
+
+
+def _utf8(text: str) -> bytes:
+    return text.encode(errors="backslashreplace")  # a file's name may hold a lone surrogate
 
 
 @singledispatch
