@@ -13,7 +13,7 @@ from stats.simulation import tournament
 import swapjudge
 from swapjudge.jobs.screen.settings import ScreenSettings
 from swapjudge.report.document import Document, document_of
-from swapjudge.report.html.page import to_html
+from swapjudge.report.html.page import page_pieces
 from swapjudge.report.tables import Table
 from swapjudge.testing import SimulatedJudge, SimulatedProvider, synthetic_pairs
 
@@ -49,7 +49,7 @@ def duel(tmp_path_factory):
 @pytest.fixture
 def show(tab, tmp_path):
     def show(findings, **view):
-        (tmp_path / "page.html").write_text(to_html(findings), encoding="utf-8")
+        (tmp_path / "page.html").write_bytes(b"".join(page_pieces(findings)))
         tab.open(tmp_path / "page.html", **view)
 
     return show

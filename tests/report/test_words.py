@@ -10,7 +10,7 @@ from stats.simulation import evidence_of, simulate, tournament
 from support import cli, write_rows
 
 import swapjudge
-from swapjudge.report.html.page import to_html
+from swapjudge.report.html.page import page_pieces
 from swapjudge.report.markdown import to_markdown
 from swapjudge.report.summary import Cost
 from swapjudge.report.terminal import print_summary
@@ -51,7 +51,7 @@ def test_the_table_of_both_orders_counts_by_model():
     passes = 30 * WIN + 10 * LOSS + 25 * LOSS + 5 * WIN
     summary = summary_of(evidence_of(passes, model=40 * [[0, 1]] + 30 * [[1, 0]]))
     assert (summary.passes[0][1], summary.passes[1][0]) == (55, 15)
-    assert "<b>55</b> <small><bdi>x wins</bdi>" in to_html(summary)
+    assert "<b>55</b> <small><bdi>x wins</bdi>" in b"".join(page_pieces(summary)).decode()
     assert "x won 55, y won 15" in words(summary)
 
 

@@ -61,8 +61,8 @@ def report_one(path: PathLike, settings: ReportCommand) -> Result[Any]:
     result = report_run(path, settings)
     if settings.out:
         with (folder := RunFolder(path)).named_in_errors():
-            page = folder.report.read_text(encoding="utf-8")
-        write_page(page, settings.out)
+            page = folder.report.read_bytes()
+        write_page([page], settings.out)
     if settings.figures_only:
         faults = Manifest.read(RunFolder(path)).state(AnswerWarnings).answer_warnings
         write_page(figures_page(result.summary, faults), settings.figures_only)

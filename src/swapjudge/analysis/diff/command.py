@@ -23,7 +23,7 @@ from swapjudge.jobs.common.pair_items import PairItems
 from swapjudge.jobs.common.pair_job import PairJob
 from swapjudge.jobs.table import open_pairs
 from swapjudge.keywords import PathLike
-from swapjudge.report.html.page import to_html
+from swapjudge.report.html.page import page_pieces
 from swapjudge.report.html.page_file import PageFile, write_page
 from swapjudge.report.summary import conclusion_fields
 from swapjudge.report.text import count, plain
@@ -88,7 +88,7 @@ def diff_runs(before: PathLike, after: PathLike, settings: DiffSettings) -> Diff
             folders = f"{first.stored.folder.path} and {second.stored.folder.path}"
             raise SettingsError(f"{folders} share no pair. {cause}")
         if settings.out:
-            write_page(to_html(diff, browser_of_changes(diff, pairs, changed)), settings.out)
+            write_page(page_pieces(diff, browser_of_changes(diff, pairs, changed)), settings.out)
         return diff
 
 

@@ -49,7 +49,7 @@ def write_label_page(folder: PathLike, settings: LabelSettings) -> Path:
         rows = draw(table, order, settings.sample)
         page = label_page(panel, rows, drawn_from=len(whole_input(panel)))
         notes = [*_on_the_draw(table, judged, order, rows), *_on_names(items, rows)]
-    write_page(page, settings.out)
+    write_page([page.encode()], settings.out)
     note = Progress(quiet=settings.quiet).note
     for line in (
         f"{settings.out} holds {count(len(rows), 'pair')}, of {len(judged):,} that are judged.",

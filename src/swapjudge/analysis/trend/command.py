@@ -20,7 +20,7 @@ from swapjudge.jobs.common.pair_job import PairJob
 from swapjudge.jobs.table import open_pairs
 from swapjudge.keywords import PathLike
 from swapjudge.report.gates import obstacle
-from swapjudge.report.html.page import to_html
+from swapjudge.report.html.page import page_pieces
 from swapjudge.report.html.page_file import write_page
 from swapjudge.report.summary import Cost, Gate, Summary, WinRate, conclusion_fields
 from swapjudge.report.text import name
@@ -61,7 +61,7 @@ def trend_of(paths: Sequence[PathLike], settings: TrendSettings) -> Trend:
     words = {"sentences": sentences(trend), "warnings": list(cautions(trend, steps))}
     trend = trend.model_copy(update=words)
     if settings.out:
-        write_page(to_html(trend), settings.out)
+        write_page(page_pieces(trend), settings.out)
     return trend
 
 

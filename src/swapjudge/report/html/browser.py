@@ -77,7 +77,7 @@ class Browser:
     cut: int
     """Texts that are not whole."""
     data: Sequence[bytes] = field(repr=False)
-    """The pieces of the script's JSON."""
+    """The JSON that the page's script reads, in pieces to write in order."""
 
     def link(self, where: Where | None) -> str | None:
         if where is None or not self.filters.issuperset(where):

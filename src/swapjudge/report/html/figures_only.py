@@ -11,7 +11,7 @@ from swapjudge.report.cautions import cautions
 from swapjudge.report.groups.numbered import NUMBERED, private_groups, with_numbered_groups
 from swapjudge.report.groups.section import NOT_CHECKED
 from swapjudge.report.groups.summary import Grouping
-from swapjudge.report.html.page import to_html
+from swapjudge.report.html.page import page_pieces
 from swapjudge.report.html.private_names import public_names
 from swapjudge.report.panel.words import panel_cautions
 from swapjudge.report.people.words import people_warnings
@@ -35,7 +35,7 @@ _NAME_FIELDS = (
 )
 
 
-def figures_page(summary: BaseSummary, harmless: Collection[str] = ()) -> str:
+def figures_page(summary: BaseSummary, harmless: Collection[str] = ()) -> list[bytes]:
     """Without the pairs, and without the words of servers, files and the user's settings.
 
     `harmless` are further warnings that hold only figures and names."""
@@ -50,7 +50,7 @@ def figures_page(summary: BaseSummary, harmless: Collection[str] = ()) -> str:
     public = _reworded(summary, wordings, partial(_without_texts, harmless))
     if any(isinstance(record, Grouping) and private_groups(record) for record in records):
         public = public.model_copy(update={"warnings": [*public.warnings, NUMBERED]})
-    return to_html(_reworded(public, public_names(_names(records))))
+    return page_pieces(_reworded(public, public_names(_names(records))))
 
 
 @singledispatch

@@ -26,12 +26,8 @@ if TYPE_CHECKING:
 _PAIRS_GO_HERE = "<!-- pairs -->"
 
 
-def to_html(findings: object, browser: Browser | None = None) -> str:
-    return b"".join(page_pieces(findings, browser)).decode()
-
-
-def page_pieces(findings: object, browser: Browser | None) -> list[bytes]:
-    """The page, not joined: its pairs take megabytes, and so would each copy of them."""
+def page_pieces(findings: object, browser: Browser | None = None) -> list[bytes]:
+    """The page's bytes, to write in order. Joining them would copy megabytes of pairs."""
     limit = row_limit(findings, ROWS)
     document = document_of(findings, limit)
     parts = {"document": document, "sentences": document.sentences}

@@ -19,10 +19,10 @@ def _html(path: Path) -> Path:
 PageFile = Annotated[Path, AfterValidator(_html)]
 
 
-def write_page(page: str, path: Path) -> None:
+def write_page(pieces: list[bytes], path: Path) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with replacing(path) as file:
-            file.write(page.encode(errors="backslashreplace"))
+            file.writelines(pieces)
     except OSError as error:
         raise SettingsError(f"{path} cannot be written: {error.strerror}.") from None
